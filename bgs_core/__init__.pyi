@@ -19,8 +19,11 @@ from .evaluation import compare as compare
 from .evaluation import score as score
 from .evaluation import sweep as sweep
 from .footage import Clip as Clip
+from .footage import estimate_background as estimate_background
 from .footage import fetch_clip as fetch_clip
 from .footage import open_clip as open_clip
+from .footage import open_stream as open_stream
+from .footage import primed as primed
 from .methods import AdaptiveMixture as AdaptiveMixture
 from .methods import Cleaned as Cleaned
 from .methods import FrameDifference as FrameDifference

@@ -3,28 +3,21 @@
 import atexit
 import gc
 import inspect
+import re
 import signal
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
 
-if TYPE_CHECKING:
-    from .footage import Clip
-
 INTERRUPTED = 130
 
-Footage = Annotated[
-    Path,
-    Argument(
-        metavar="CLIP",
-        help="A video, a stack, a folder of images, or a changedetection.net clip or tree.",
-    ),
-]
+FOOTAGE = "A video, a stack, a folder of images, or a changedetection.net clip or tree."
 Truth = Annotated[Path | None, Option(help="A folder of ground-truth masks.")]
 WhiteLevel = Annotated[float | None, Option(help="The stored value for white, such as 4095.")]
 BlackLevel = Annotated[float | None, Option(help="The stored value for black, if not 0.")]
@@ -36,14 +29,23 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results.
 
 
 def run(
-    clip: Footage,
-    out: Annotated[Path, Option(help="The folder for the masks and scores.")],
-    method: Annotated[str, Option(help="One of the methods listed below.")] = "learned",
+    clip: Annotated[
+        str, Argument(metavar="CLIP", help=f"{FOOTAGE} Or live: a pipe, -, an address.")
+    ],
+    out: Annotated[Path | None, Option(help="The folder for the masks and scores.")] = None,
+    method: Annotated[str, Option(help="One of those below, or your module:Class.")] = "learned",
     clean: Annotated[
         list[str] | None, Option(metavar="STEP", help="A cleaning step; repeat it for more.")
     ] = None,
     overlay: Annotated[
-        Path | None, Option(help="Also write a .mp4 or .gif with the foreground tinted.")
+        Path | None, Option(help="Write a .mp4 or .gif, tinted by the masks.")
+    ] = None,
+    boxes: Annotated[Path | None, Option(help="Write MOTChallenge detections, as .txt.")] = None,
+    background: Annotated[Path | None, Option(help="Write a picture of the empty scene.")] = None,
+    prime: Annotated[bool, Option("--prime", help="Look ahead; start from that picture.")] = False,
+    region: Annotated[Path | None, Option(help="A picture, white where to look.")] = None,
+    ignore: Annotated[
+        list[str] | None, Option(metavar="X,Y,W,H", help="A box to leave out; repeat it for more.")
     ] = None,
     truth: Truth = None,
     white_level: WhiteLevel = None,
@@ -53,28 +55,37 @@ def run(
     scale: Scale = 1.0,
     grey: Annotated[bool, Option("--grey", help="Make the frames grey.")] = False,
     shadows: Shadows = "background",
+    timeout: Annotated[float, Option(help="Seconds to wait for a live source.")] = 10.0,
     overwrite: Overwrite = False,
     **parameters: str | None,
 ) -> None:
     """Write a mask for each frame, and scores where there is truth."""
+    if not (out or overlay or boxes or background):
+        raise typer.BadParameter("give --out DIR, or --overlay, --boxes or --background FILE")
     from . import export
+    from .export.clip_options import choose_clips
     from .export.method_options import choose_method
+    from .export.running import empty_picture
     from .export.tables import as_text
 
     given = {name: text for name, text in parameters.items() if text is not None}
-    model = choose_method(method, given, clean or ())
-    found = _open(clip, truth, white_level, black_level, first, last, scale, grey)
+    model, rows = choose_method(method, given, clean or ()), []
+    changes = first, last, scale, grey, region, ignore or ()
+    found = choose_clips(clip, truth, white_level, black_level, *changes, timeout=timeout)
+    options: dict[str, Any] = {"primed": prime, "shadows": shadows, "overwrite": overwrite}
     if isinstance(found, list):
-        if overlay:
-            raise ValueError(f"{clip} holds several clips, and --overlay is for one")
-        rows = export.run_all(model, found, out, shadows=shadows, overwrite=overwrite)
+        if overlay or boxes or background or not out:
+            one = "--overlay" if overlay else "--boxes" if boxes else "--background"
+            raise ValueError(f"{clip} holds several clips, and {one} is for one")
+        rows = export.run_all(model, found, out, **options)
         print(f"Wrote the masks of {len(found)} clips to {out}")
     else:
-        result = export.run(
-            model, found, out, overlay=overlay, shadows=shadows, overwrite=overwrite
-        )
-        rows = export.score_table([(found, result)] if result else [])
-        print(f"Wrote {len(found)} masks to {out}" + (f", and {overlay}" if overlay else ""))
+        with empty_picture(found, background, overwrite) if background else nullcontext():
+            if out or overlay or boxes:
+                result = export.run(model, found, out, overlay=overlay, boxes=boxes, **options)
+                rows = export.score_table([(found, result)] if result else [], prime)
+        masks = out and f"{len(found) if len(found) < 2**60 else 'the'} masks to {out}"
+        print("Wrote", ", and ".join(str(x) for x in (masks, overlay, boxes, background) if x))
     if rows:
         print(as_text(rows))
 
@@ -83,7 +94,7 @@ def score(
     masks: Annotated[
         Path, Argument(metavar="MASKS", help="A folder of masks, or a category/clip tree of them.")
     ],
-    clip: Footage,
+    clip: Annotated[Path, Argument(metavar="CLIP", help=FOOTAGE)],
     out: Annotated[Path | None, Option(help="Also write the table to this CSV file.")] = None,
     truth: Truth = None,
     white_level: WhiteLevel = None,
@@ -96,13 +107,12 @@ def score(
 ) -> None:
     """Score masks from any program, for one clip or a tree."""
     from ._base import check_free
+    from .export.clip_options import choose_clips
     from .export.tables import as_text, score_folders, write_table
 
     if out:
-        if out.suffix.lower() != ".csv":
-            raise ValueError(f"{out}: the table's name must end in .csv")
-        check_free(out, overwrite)
-    found = _open(clip, truth, white_level, black_level, first, last, scale)
+        check_free(out, overwrite, suffixes=[".csv"])
+    found = choose_clips(clip, truth, white_level, black_level, first, last, scale)
     rows = score_folders(masks, found, shadows=shadows)
     print(as_text(rows))
     if out:
@@ -168,7 +178,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
-            status = _app(words[0])(words, prog_name="bgs", standalone_mode=False) or 0
+            status = _app(words)(words, prog_name="bgs", standalone_mode=False) or 0
     except typer.TyperException as error:
         _say(f"error: {error.format_message()}")
         return error.exit_code
@@ -198,7 +208,7 @@ def _say(message: str) -> None:
     print("bgs:", " ".join(message.splitlines()), file=sys.stderr)
 
 
-def _app(command: str) -> typer.Typer:
+def _app(words: list[str]) -> typer.Typer:
     app = typer.Typer(
         help="Background subtraction, to learn, teach and study.",
         add_completion=False,
@@ -207,10 +217,13 @@ def _app(command: str) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     names, epilog = [], None
-    if command == "run":  # only then, since the methods bring numba with them
+    if words[0] == "run":  # only then, since the methods bring numba with them
         from .export.method_options import describe_methods, parameter_names
 
         names, epilog = parameter_names(), describe_methods()
+        if re.search(r"--method[ =]\S+:", " ".join(words)):  # a user's own takes any options
+            typed = (re.match(r"--([a-z][\w-]*)", word) for word in words)
+            names = sorted({x[1].replace("-", "_") for x in typed if x} - {"help"})
     app.command("run", epilog=epilog)(_with_options(names))
     for other in (score, fetch, reproduce, lessons):
         app.command()(other)
@@ -227,32 +240,7 @@ def _with_options(names: Sequence[str]) -> Any:
     *fixed, _ = inspect.signature(run).parameters.values()
     kind = inspect.Parameter.KEYWORD_ONLY
     added = [inspect.Parameter(name, kind, default=None, annotation=text) for name in names]
+    added = [x for x in added if x.name not in inspect.signature(run).parameters]
     command.__signature__ = inspect.Signature([*fixed, *added])  # type: ignore[attr-defined]
     command.__doc__ = run.__doc__
     return command
-
-
-def _open(
-    path: Path,
-    truth: Path | None,
-    white_level: float | None,
-    black_level: float | None,
-    first: int | None,
-    last: int | None,
-    scale: float,
-    grey: bool = False,
-) -> "Clip | list[Clip]":
-    from .footage.clip import Unreadable
-    from .footage.opening import is_tree, open_clip, open_clips
-
-    def prepared(clip: "Clip") -> "Clip":
-        smaller = clip.scaled(scale).numbered(first, last)
-        return smaller.grey() if grey else smaller
-
-    levels: dict[str, Any] = {"white_level": white_level, "black_level": black_level}
-    if not is_tree(path):
-        return prepared(open_clip(path, truth=truth, **levels))
-    if truth:
-        raise ValueError(f"{path} holds several clips, and --truth is for one")
-    clips = open_clips(path, **levels)
-    return [clip if isinstance(clip, Unreadable) else prepared(clip) for clip in clips]

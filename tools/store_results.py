@@ -127,6 +127,29 @@ def learned_ablation(footage: Path) -> pd.DataFrame:
     return bgs.compare(models, late, timed=False)[["method", "clip", *COUNTS, *METRICS[:3]]]
 
 
+def primed(footage: Path) -> pd.DataFrame:
+    whole = clips(footage, LABELLED)
+    named = {clip.name: clip for clip in whole} | {"office[1500:]": whole[2][1500:]}
+    methods = [bgs.LearnedSubtractor, bgs.MixtureOfGaussians, bgs.TemporalAverage]
+    tables = (bgs.compare(methods, named, timed=False, primed=x).assign(primed=x) for x in (False, True))
+    return pd.concat(tables)[["method", "clip", "primed", *COUNTS, *METRICS[:3]]]
+
+
+def objects(footage: Path) -> pd.DataFrame:
+    import cv2
+
+    clip, rows = clips(footage, ["highway"])[0].loaded(), []
+    classic = bgs.SigmaDelta, bgs.MixtureOfGaussians, bgs.KernelDensity
+    models = [bgs.Cleaned(method, ["median:5"]) for method in classic]
+    models += [bgs.RobustSubtractor(), bgs.LearnedSubtractor()]
+    named = {bgs.methods.title(model): model for model in models}
+    for name, model in (named | {"OpenCV GSOC": cv2.bgsegm.createBackgroundSubtractorGSOC()}).items():
+        masks = list(map(bgs.methods.Adapter(model).apply, clip))
+        counts = bgs.evaluation.score_objects(masks, clip, min_area=100)._asdict()
+        rows.append({"method": name, "f_measure": bgs.score(masks, clip).f_measure} | counts)
+    return pd.DataFrame(rows)
+
+
 def robust_copies(footage: Path) -> pd.DataFrame:
     table = studies.robust.on_copies(clips(footage, LABELLED), timed=False)
     return table[["copy", "clip", *COUNTS, *METRICS[:3]]]
@@ -140,6 +163,8 @@ RESULTS: dict[str, Callable[[Path], pd.DataFrame]] = {
     "cleaning": cleaning,
     "robust_ablation": robust_ablation,
     "robust_copies": robust_copies,
+    "primed": primed,
+    "objects": objects,
     "learned_ablation": learned_ablation,
     "noise_scenes": lambda footage: studies.noise_scenes.scene_table(labelled_clips(footage)),
     "noise_methods": lambda footage: studies.noise_scenes.method_table(labelled_clips(footage)),

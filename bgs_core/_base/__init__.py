@@ -5,11 +5,14 @@ from .arrays import (
     Array,
     Frame,
     Mask,
+    PartFrame,
     Pixel,
     as_mask,
     check_frame,
     check_frame_size,
+    check_learn,
     check_pixel,
+    confined,
     shadows_are_foreground,
 )
 from .files import PathLike, check_free, csv_cell, source_digest, whole_file

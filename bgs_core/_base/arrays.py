@@ -15,6 +15,31 @@ MAX_FRAME_PIXELS = 8192 * 8192  # twice an 8K frame
 OPENCV_SHADOW = 127
 
 
+class PartFrame(np.ndarray):
+    """A frame of `clip.within(region)`. It carries the region to whatever makes its mask."""
+
+    region: Mask | None = None  # a copy, a cut or a result of arithmetic has none
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else np.asarray(array)
+
+
+def confined(mask: Mask, frame: Frame) -> Mask:
+    """Clear, in place, what lies outside the frame's region, if it has one."""
+    if (region := getattr(frame, "region", None)) is not None:
+        mask &= region
+    return mask
+
+
+def check_learn(learn: Any) -> bool:
+    if type(learn) is not bool and np.ndim(learn):
+        raise TypeError(
+            "learn= is True or False, for the whole frame. To leave a part of the picture out, "
+            "use clip.within(region)."
+        )
+    return bool(learn)
+
+
 def check_frame(frame: Any, expected_shape: tuple[int, ...] | None = None) -> None:
     """Raise TypeError or ValueError unless `frame` is a uint8 image of the expected shape."""
     if not isinstance(frame, np.ndarray):

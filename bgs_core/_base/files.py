@@ -4,7 +4,7 @@ import functools
 import hashlib
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,14 @@ def whole_file(path: Path) -> Iterator[Path]:
         raise
 
 
-def check_free(path: Path, overwrite: bool) -> None:
+def check_free(
+    path: Path, overwrite: bool, inputs: Iterable[Path] = (), suffixes: Sequence[str] = ()
+) -> None:
+    """Raise unless a file may be written here."""
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise ValueError(f"{path}: the name must end in {' or '.join(suffixes)}")
+    if path.exists() and any(map(path.samefile, inputs)):
+        raise ValueError(f"{path} is being read; write to another file")
     if path.is_dir():
         raise IsADirectoryError(f"{path} is a folder; give the name of a file")
     if path.exists() and not overwrite:

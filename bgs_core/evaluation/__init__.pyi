@@ -1,10 +1,14 @@
 from .experiments import compare as compare
 from .experiments import sweep as sweep
+from .objects import score_objects as score_objects
 from .scoring import Score as Score
 from .scoring import as_mask as as_mask
 from .scoring import average as average
 from .scoring import score as score
 from .scoring import score_frame as score_frame
 from .scoring import score_frames as score_frames
+from .statistics import cross_validate as cross_validate
+from .statistics import interval as interval
+from .statistics import paired as paired
 from .summaries import best as best
 from .summaries import summarise as summarise

@@ -9,15 +9,18 @@ from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
 import numba
+import numpy as np
 import pandas as pd
 
 from .. import footage
 from .._base import COUNTS, PathLike, Score, shadows_are_foreground, source_digest
 from ..footage.clip import Clip
+from ..footage.saved_masks import Replay, with_replays
 from ..methods import (
     Recipe,
     ThresholdMethod,
@@ -34,7 +37,7 @@ from .reuse import digest, identity
 from .runner import run_jobs
 from .summaries import MEASURED
 
-RESERVED = {"method", "clip", "category", "shadows", "version", KEY, *MEASURED}
+RESERVED = {"method", "clip", "category", "shadows", "primed", "version", KEY, *MEASURED}
 RUNS_AT_RISK = 16  # of one clip, finished together: what a killed study may have to repeat
 RUNS_SENT = 8  # in a job for an executor; more would save decoding, but leave less to spread
 
@@ -55,6 +58,7 @@ def sweep(
     clips: Any,
     *,
     shadows: str | Sequence[str] = "background",
+    primed: bool = False,
     timed: bool = True,
     executor: Executor | None = None,
     results: PathLike | None = None,
@@ -66,11 +70,15 @@ def sweep(
     ----------
     method : class, function or model; a list of them; or {name: method}
         Each run gets a new model. One that is passed ready-made is only a pattern, and is not fed.
+        A path stands for another program's saved masks.
     grid : {parameter: values}, or a list of such grids
-        With {name: method}, it may be {name: grid}, to give each method its own.
+        With {name: method}, it may be {name: grid}, to give each method its own. A row of an
+        earlier table is a grid of that one setting.
     clips : Clip or path; a list of them; or {name: clip}
     shadows : "background", "foreground" or a list of both
         With both, each has its own rows, from the same runs.
+    primed : bool
+        Start each model as `bgs.primed` does. That looks ahead; a `primed` column says so.
     timed : bool
         Measure `ms_per_frame`, in a pass of its own over at most 150 frames, one model at a time.
     executor : concurrent.futures.Executor, optional
@@ -93,13 +101,13 @@ def sweep(
         shadows_are_foreground(convention)
     named_clips = _named_clips(clips)
     trials = [
-        Trial(*setting, name, clip)
-        for setting in _settings(method, grid)
+        Trial(*setting, name, clip, primed and not isinstance(setting[1], Replay))
+        for setting in _settings(with_replays(method), grid)
         for name, clip in named_clips
     ]
     if not trials:
         raise ValueError("There is nothing to run: expected at least one method, setting and clip")
-    columns = [*_labels(trials), *MEASURED]
+    columns = [*_labels(trials), *["primed"] * bool(primed), *MEASURED]
     file = None if results is None else ResultsFile(results, [*columns[:-1], "version"])
     if file:
         _resume(trials, file, conventions)
@@ -112,6 +120,7 @@ def sweep(
 
     # Timing comes first, so that a row is whole when it is written.
     untimed = [t for t in trials if timed and math.isnan(t.ms_per_frame) and len(t.clip) > 2]
+    untimed = [trial for trial in untimed if not isinstance(trial.method, Replay)]
     with closing(_outcomes(untimed, (), size, executor, progress)) as outcomes:
         for trial, _, milliseconds in outcomes:
             trial.ms_per_frame = milliseconds
@@ -123,9 +132,12 @@ def sweep(
             trial.scores = dict(zip(conventions, scores, strict=True))
             save(trial)
     _report_failures(trials)
-    return pd.DataFrame(
-        [t.row(shadows) for t in trials for shadows in conventions], columns=columns
-    )
+    table = pd.DataFrame([t.row(x) for t in trials for x in conventions], columns=columns)
+    for name in {name for trial in trials for name in trial.values}:
+        given = [trial.values[name] for trial in trials if name in trial.values]
+        if len(given) < len(trials) and all(np.dtype(type(x)).kind in "iu" for x in given):
+            table[_column(name)] = table[_column(name)].astype("Int64")  # or gaps make them floats
+    return table
 
 
 @dataclass(eq=False)
@@ -139,6 +151,7 @@ class Trial:
     failure: Failure | None
     clip_name: str
     clip: Clip
+    primed: bool
     scores: dict[str, Score] = field(default_factory=dict)  # by shadow convention
     keys: dict[str, str] = field(default_factory=dict)  # in the results file, likewise
     ms_per_frame: float = math.nan
@@ -147,6 +160,12 @@ class Trial:
     @property
     def example(self) -> Any:
         return self.recipe and self.recipe.example
+
+    @property
+    def make(self) -> Any:
+        if isinstance(self.method, Replay):
+            return partial(Replay, self.method.path, self.clip)
+        return self.recipe and self.recipe.make
 
     @property
     def family(self) -> object:
@@ -163,6 +182,7 @@ class Trial:
             "category": self.clip.category,
             **{_column(name): value for name, value in self.values.items()},
             "shadows": shadows,
+            "primed": self.primed,
             **(self.scores[shadows].as_dict() if shadows in self.scores else {}),
             "ms_per_frame": self.ms_per_frame,
             "bytes_per_pixel": self.bytes_per_pixel,
@@ -175,7 +195,7 @@ def _resume(trials: list[Trial], file: ResultsFile, conventions: Sequence[str]) 
     unknown = {}
     for trial in (trial for trial in trials if not trial.failure):
         try:
-            names = trial.name, trial.clip_name, trial.clip.digest, source_digest()
+            names = trial.name, trial.clip_name, trial.clip.digest, source_digest(), trial.primed
         except (OSError, ValueError) as error:
             trial.failure = Failure.of(error)
             continue
@@ -212,18 +232,18 @@ def _outcomes(
     for trial in (trial for trial in trials if not trial.failure):
         families.setdefault(trial.family, []).append(trial)
     served: dict[Run, list[Trial]] = {}
-    by_clip: dict[Clip, list[Run]] = {}
+    by_clip: dict[tuple[Clip, bool], list[Run]] = {}
     for family in families.values():
         thresholds = sorted(trial.example.threshold for trial in family) if family[1:] else []
         family.sort(key=lambda trial: thresholds and trial.example.threshold)
-        middle: Any = family[len(family) // 2]
-        served[run := Run(middle.recipe.make, tuple(thresholds))] = family
-        by_clip.setdefault(middle.clip, []).append(run)
+        middle = family[len(family) // 2]
+        served[run := Run(middle.make, tuple(thresholds))] = family
+        by_clip.setdefault((middle.clip, middle.primed), []).append(run)
     if executor:
         size = min(RUNS_SENT, 1 + len(served) // (2 * numba.get_num_threads()))
     jobs = [
-        Job(clip, runs[start : start + size], conventions)
-        for clip, runs in by_clip.items()
+        Job(clip, runs[start : start + size], conventions, primed)
+        for (clip, primed), runs in by_clip.items()
         for start in range(0, len(runs), size)
     ]
     label, frames = "Scoring" if conventions else "Timing", sum(job.frames for job in jobs)
@@ -264,7 +284,10 @@ def _tried(method: Any, given: dict[str, Any]) -> tuple[Recipe | None, dict[str,
 
 
 def _combinations(grid: Grid) -> Iterator[dict[str, Any]]:
-    for part in [grid] if isinstance(grid, Mapping) else grid:
+    for part in [grid] if isinstance(grid, Mapping | pd.Series) else grid:
+        if isinstance(part, pd.Series):
+            kept = part.dropna().drop([*RESERVED, "clips"], errors="ignore").items()
+            part = {str(n).removeprefix("parameter_"): [x] for n, x in kept if "_left_out" not in n}
         if not isinstance(part, Mapping):
             raise TypeError(f"Expected a grid such as {{'threshold': [10, 20]}}, got {grid!r}")
         axes = [

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import islice, repeat
 from traceback import clear_frames
 from types import FunctionType, ModuleType
 from typing import Any
@@ -15,6 +15,7 @@ import numpy as np
 
 from .._base import Frame, Labels
 from ..footage.clip import Clip
+from ..footage.priming import lead_in
 from ..methods import Adapter, is_opencv
 from .counting import count_above
 from .scoring import count_mask, nothing_to_score
@@ -58,6 +59,7 @@ class Job:
     clip: Clip
     runs: list[Run]
     conventions: tuple[str, ...]
+    primed: bool = False
     played: int = 0  # frames, summed over the runs
     stopped: bool = False
 
@@ -118,11 +120,10 @@ class Job:
         if not clip.has_truth:
             raise nothing_to_score(clip)
         if self.conventions:
+            yield from _in_lists(zip(lead_in(clip) if self.primed else (), repeat(None)), size)
             yield from _in_lists(clip.labelled(), size)
             return
-        warm = max(
-            2, min(WARM_FRAMES, len(clip) * 2 // 3)
-        )  # two calls start a model and compile it
+        warm = min(WARM_FRAMES, max(2, len(clip) * 2 // 3))  # two calls start it and compile it
         timed = min(TIMED_FRAMES, max(4, 2 * CHUNK_BYTES // frame_bytes))
         pairs = ((frame, None) for frame in clip[: warm + timed])
         yield from _in_lists(islice(pairs, warm), size)

@@ -11,7 +11,7 @@ DELAY = 1.0  # seconds
 
 
 @contextmanager
-def progress_bar(label: str, frames: int, shown: bool) -> Iterator[Callable[[int], Any]]:
+def progress_bar(label: str, frames: int | None, shown: bool) -> Iterator[Callable[[int], Any]]:
     """Gives a function to call with the number of frames done so far."""
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     line = _CellLine() if hasattr(shell, "kernel") else None

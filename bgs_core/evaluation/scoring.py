@@ -1,7 +1,7 @@
 """Masks against the truth: one frame, frame by frame, or a whole clip. Lesson 02."""
 
 import os
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -36,14 +36,14 @@ def score(masks: Masks, clip: "Clip", shadows: str = "background") -> Score:
         What shadows count as, in the truth and in OpenCV's masks. changedetection.net takes them
         as background, the highway study as foreground.
     """
-    return sum((result for _, result in _scored(masks, clip, shadows)), Score())
+    return sum((result for _, result in scored(masks, clip, shadows)), Score())
 
 
 def score_frames(masks: Masks, clip: "Clip", shadows: str = "background") -> "pd.DataFrame":
     """As `score`, but with a row for each labelled frame, indexed by its position in the clip."""
     import pandas as pd
 
-    scores = dict(_scored(masks, clip, shadows))
+    scores = dict(scored(masks, clip, shadows))
     counts = np.array([(s.tp, s.fp, s.fn, s.tn) for s in scores.values()])
     return pd.DataFrame(Score(*counts.T).as_dict(), index=pd.Index(scores, name="frame"))
 
@@ -81,8 +81,10 @@ def nothing_to_score(clip: "Clip") -> ValueError:
     )
 
 
-def _scored(masks: Masks, clip: "Clip", shadows: str) -> Iterator[tuple[int, Score]]:
-    """The position and the score of each labelled frame."""
+def scored(
+    masks: Masks, clip: "Clip", shadows: str, count: Callable[..., Any] | None = None
+) -> Iterator[tuple[int, Any]]:
+    """The position of each labelled frame, with its score or else `count(mask, truth)`."""
     shadows_are_foreground(shadows)
     if isinstance(masks, str | os.PathLike):
         masks = footage.open_masks(masks, clip)
@@ -103,7 +105,7 @@ def _scored(masks: Masks, clip: "Clip", shadows: str) -> Iterator[tuple[int, Sco
             raise type(error)(f"{clip.name}, position {position}: {error}") from None
         if truth is not None:
             labelled = True
-            yield position, result
+            yield position, count(mask, truth) if count else result
     if position + 1 < frames:
         raise ValueError(f"{expected} {position + 1}")
     if not labelled:

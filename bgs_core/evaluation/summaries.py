@@ -28,9 +28,7 @@ def summarise(table: "DataFrame") -> "DataFrame":
     `clips` says how many there were, and `f_measure_left_out` and its like how many each mean had
     to leave out, because the run failed or the ratio had no denominator.
     """
-    others = {"clip", "category", "version", KEY, *MEASURED}
-    labels = [name for name in table if name not in others]
-    rows = []
+    labels, rows = settings_in(table), []
     # As text, because a parameter's values may be lists, or NaN for another method's rows.
     for _, part in table.groupby([table[name].map(repr) for name in labels], sort=False):
         rows.append(
@@ -38,7 +36,12 @@ def summarise(table: "DataFrame") -> "DataFrame":
             | mean_row(part.to_dict("records"))
             | {name: part[name].mean() for name in COSTS if name in part}
         )
-    return type(table)(rows)
+    return type(table)(rows).astype(table.dtypes[labels].to_dict())
+
+
+def settings_in(table: "DataFrame") -> list[str]:
+    """The columns that tell one method or setting from another."""
+    return [name for name in table if name not in {"clip", "category", "version", KEY, *MEASURED}]
 
 
 def best(table: "DataFrame", metric: str = "f_measure") -> "DataFrame":
@@ -52,6 +55,6 @@ def best(table: "DataFrame", metric: str = "f_measure") -> "DataFrame":
     ranked = ranked.sort_values(metric, ascending=metric in errors, kind="stable")
     if f"{metric}_left_out" in ranked:
         ranked = ranked.sort_values(f"{metric}_left_out", kind="stable")
-    labels = [name for name in ("method", "clip", "shadows") if name in table]
+    labels = [name for name in ("method", "clip", "shadows", "primed") if name in table]
     groups = table[labels].drop_duplicates()
     return groups.merge(ranked.drop_duplicates(labels))[list(table)]

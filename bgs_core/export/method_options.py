@@ -1,24 +1,27 @@
 """A method from the words of a command line."""
 
 import dataclasses
+import pkgutil
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..methods import METHODS, Cleaned
+from ..methods import METHODS, Cleaned, Recipe
 
 
 def choose_method(name: str, parameters: Mapping[str, str], steps: Sequence[str] = ()) -> Any:
     """A model, from the method's name, its parameters and its cleaning steps."""
-    method = _find(name)
-    for parameter in parameters:
+    method = _imported(name) if ":" in name else _find(name)
+    for parameter in parameters if ":" not in name else ():
         if parameter not in method.parameters:
             own = ", ".join(map(_option, method.parameters))
             raise ValueError(f"The method {name} has no {_option(parameter)}; it takes {own}")
     values = {parameter: _number(text) for parameter, text in parameters.items()}
     try:
-        return Cleaned(method(**values), steps) if steps else method(**values)
-    except TypeError as error:  # a word where a number belongs
+        model = Recipe(method, **values).make()
+        return Cleaned(model, steps) if steps else model
+    except TypeError as error:  # a word where a number belongs, or something that is no method
         raise ValueError(str(error)) from None
 
 
@@ -46,6 +49,15 @@ def _find(name: str) -> Any:
         if _letters(name) in (_letters(key), _letters(method.__name__)):
             return method
     raise ValueError(f"There is no method {name!r}; choose from {', '.join(METHODS)}")
+
+
+def _imported(name: str) -> Any:
+    """A user's module:Class, from the working folder or from what is installed."""
+    sys.path.insert(0, "")
+    try:
+        return pkgutil.resolve_name(name.replace(".py:", ":"))
+    except (ImportError, AttributeError, SyntaxError, ValueError) as error:
+        raise ValueError(f"The method {name} cannot be imported: {error}") from None
 
 
 def _letters(name: str) -> str:

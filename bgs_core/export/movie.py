@@ -38,7 +38,7 @@ def write_video(
         Keep every value exactly, with FFV1 in a .mkv. Such files are large.
     """
     target = Path(path).expanduser()
-    check_video_path(target, overwrite, getattr(frames, "paths", ()))
+    check_free(target, overwrite, getattr(frames, "paths", ()), SUFFIXES)
     if lossless and target.suffix.lower() != ".mkv":
         raise ValueError(f"{target}: a lossless video's name must end in .mkv")
     with closing(Movie(target, fps or getattr(frames, "fps", None), lossless)) as movie:
@@ -47,14 +47,6 @@ def write_video(
     if not movie.count:
         raise ValueError(f"There are no frames to write to {target}")
     return target
-
-
-def check_video_path(path: Path, overwrite: bool, inputs: Iterable[Path]) -> None:
-    if path.suffix.lower() not in SUFFIXES:
-        raise ValueError(f"{path}: a video's name must end in one of {', '.join(SUFFIXES)}")
-    if path.exists() and any(path.samefile(source) for source in inputs):
-        raise ValueError(f"{path} is being read; write to another file")
-    check_free(path, overwrite)
 
 
 class Movie:

@@ -3,8 +3,8 @@
 import json
 import re
 import zlib
-from collections.abc import Sequence
-from contextlib import closing, nullcontext
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -16,10 +16,14 @@ from .._base import Frame, Mask, PathLike, Score, check_free, shadows_are_foregr
 from ..display import colours
 from ..evaluation.progress import progress_bar
 from ..evaluation.scoring import score_frame
-from ..footage.clip import Clip
+from ..footage.clip import Clip, original
+from ..footage.empty_scene import estimate_background
+from ..footage.priming import prime
 from ..footage.reader_threads import batch_size
+from ..footage.streams import Live
 from ..methods import Adapter, Recipe, settings_of, title
-from .movie import Movie, check_video_path
+from .boxes import Boxes
+from .movie import SUFFIXES, Movie
 from .tables import Row, folder_for, score_each, score_table, write_table
 from .writer_thread import writer_thread
 
@@ -29,10 +33,12 @@ PNG_OPTIONS = {"compress_level": 1, "compress_type": zlib.Z_RLE}  # a mask is al
 
 def run(
     model: Any,
-    clip: Clip,
-    out: PathLike,
+    clip: Clip | Iterable[Frame],
+    out: PathLike | None,
     *,
     overlay: PathLike | None = None,
+    boxes: PathLike | None = None,
+    primed: bool = False,
     shadows: str = "background",
     overwrite: bool = False,
     progress: bool = True,
@@ -44,10 +50,15 @@ def run(
     Parameters
     ----------
     model : any object with `apply(frame)`
-    out : path
+    clip : a clip, a stream, or any iterable of frames
+    out : path, or None for no masks
         The folder for bin000001.png and so on, settings.json and, given truth, scores.csv.
     overlay : path, optional
         A .mp4, .mov, .mkv or .gif of the frames with the foreground tinted.
+    boxes : path, optional
+        A text file of MOTChallenge detections, in the pixels of the footage before any scaling.
+    primed : bool
+        First show the model the empty scene, as `bgs.primed` does.
     shadows : "background" or "foreground"
         What shadows count as, in the truth and in OpenCV's masks.
     overwrite : bool
@@ -60,41 +71,55 @@ def run(
     Score, or None if nothing is labelled.
     """
     shadows_are_foreground(shadows)
-    adapter = Adapter(model, shadows)
-    folder = Path(out).expanduser()
-    earlier = _earlier_run(folder, clip, overwrite)
+    adapter, clip = Adapter(model, shadows), clip if isinstance(clip, Clip) else Live(clip)
+    if not len(clip):
+        raise ValueError(f"{clip.name} has no frames to run on")
+    folder = None if out is None else Path(out).expanduser()
+    earlier = _earlier_run(folder, clip, overwrite) if folder else []
     movie = None if overlay is None else Movie(Path(overlay).expanduser(), clip.fps)
+    lines = None if boxes is None else Boxes(Path(boxes).expanduser(), original(clip).shape)
     if movie:
-        check_video_path(movie.path, overwrite, clip.paths)
+        check_free(movie.path, overwrite, clip.paths, SUFFIXES)
+    if lines:
+        check_free(lines.path, overwrite, clip.paths, suffixes=(".txt", ".csv"))
+    if primed:
+        prime(model, clip)
+    settings = _settings(model, clip, shadows, primed or hasattr(model, "_bgs_primed"))
 
     # One encoder, emptied after each mask: opening it costs as much as using it.
     png: Any = iio.imopen("<bytes>", "w", plugin="pillow", extension=".png")
 
     def write(number: int, frame: Frame | None, mask: Mask) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        with whole_file(folder / f"bin{number:06d}.png") as draft:
-            draft.write_bytes(png.write(mask * np.uint8(255), **PNG_OPTIONS))
-            png.request.get_file().truncate(png.request.get_file().seek(0))
+        with ExitStack() as stack:
+            if folder:
+                folder.mkdir(parents=True, exist_ok=True)
+                draft = stack.enter_context(whole_file(folder / f"bin{number:06d}.png"))
+                draft.write_bytes(png.write(mask * np.uint8(255), **PNG_OPTIONS))
+                png.request.get_file().truncate(png.request.get_file().seek(0))
             if movie and frame is not None:
                 movie.add(colours.overlay(frame, mask))
-            if number == clip.numbers[0]:  # only now, so that a run that cannot start loses nothing
-                _replace_run(folder, earlier, _settings(model, clip, shadows))
+            if lines:
+                lines.add(number, mask)
+            if folder and number == clip.numbers[0]:  # so a run that cannot start loses nothing
+                _replace_run(folder, earlier, settings)
 
-    total = Score()
+    total, length = Score(), len(clip) if settings["frames"][1] is not None else None
     with (
         closing(movie) if movie else nullcontext(),
+        closing(lines) if lines else nullcontext(),
         writer_thread(write, 3 * batch_size(clip.shape[0] * clip.shape[1])) as add,
-        progress_bar(clip.name, len(clip), progress) as show,
+        progress_bar(clip.name, length, progress) as show,
     ):
         for position, (frame, truth) in enumerate(clip.labelled()):
             mask = adapter.apply(frame)
-            add(clip.numbers[position], frame if movie else None, mask)
+            add(clip.numbers[position], frame.copy() if movie else None, mask)  # it may be reused
             if truth is not None:
                 total += score_frame(mask, truth, shadows)
             show(position + 1)
     if not total.positives + total.negatives:
         return None
-    write_table(score_table([(clip, total)]), folder / "scores.csv")
+    if folder:
+        write_table(score_table([(clip, total)], settings["primed"]), folder / "scores.csv")
     return total
 
 
@@ -103,6 +128,7 @@ def run_all(
     clips: Sequence[Clip],
     out: PathLike,
     *,
+    primed: bool = False,
     shadows: str = "background",
     overwrite: bool = False,
     progress: bool = True,
@@ -119,17 +145,28 @@ def run_all(
     options: dict[str, Any] = {"shadows": shadows, "overwrite": overwrite, "progress": progress}
 
     def run_one(clip: Clip) -> Score | None:
-        result = run(recipe.make(), clip, folder_for(clip, root), **options)
+        result = run(recipe.make(), clip, folder_for(clip, root), primed=primed, **options)
         (root / "scores.csv").unlink(missing_ok=True)  # it tells of the masks just replaced
         return result
 
-    return score_each(clips, run_one, root / "scores.csv")
+    return score_each(clips, run_one, primed, root / "scores.csv")
+
+
+@contextmanager
+def empty_picture(clip: Clip, path: Path, overwrite: bool) -> Iterator[None]:
+    """Find the empty scene now, and save it if the block goes well. `bgs run --background`."""
+    check_free(path := path.expanduser(), overwrite, clip.paths, (".png", ".jpg", ".jpeg", ".bmp"))
+    if path.parent.exists() and any(map(path.parent.samefile, clip.paths)):
+        raise ValueError(f"{path.parent} is being read; write the picture to another folder")
+    picture = estimate_background(clip)
+    yield
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with whole_file(path) as draft:
+        iio.imwrite(draft, picture, plugin="pillow", extension=path.suffix.lower(), quality=95)
 
 
 def _earlier_run(folder: Path, clip: Clip, overwrite: bool) -> list[Path]:
     """The files that an earlier run left. Raises if this run may not use the folder."""
-    if not len(clip):
-        raise ValueError(f"{clip.name} has no frames to run on")
     if not folder.exists():
         return []
     if not folder.is_dir():
@@ -150,13 +187,18 @@ def _replace_run(folder: Path, earlier: list[Path], settings: dict[str, Any]) ->
             path.unlink(missing_ok=True)
 
 
-def _settings(model: Any, clip: Clip, shadows: str) -> dict[str, Any]:
+def _settings(model: Any, clip: Clip, shadows: str, primed: bool) -> dict[str, Any]:
     return {
         "method": title(model),
         "parameters": settings_of(model),
         "clip": clip.name,
-        "frames": [clip.numbers[0], clip.numbers[-1]],
+        "frames": [
+            clip.numbers[0],
+            None if clip.numbers[-1] == Live.numbers[-1] else clip.numbers[-1],
+        ],
         "shape": clip.shape,
+        "region_pixels": None if clip.region is None else int(clip.region.sum()),
+        "primed": primed,
         "shadows": shadows,
         "version": version("bgs_core"),
     }

@@ -1,7 +1,9 @@
 """Scores for one clip or a tree of them, as rows, as text and as CSV."""
 
 import csv
+import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,7 @@ from ..evaluation.scoring import score
 from ..evaluation.summaries import mean_row
 from ..footage.clip import Clip
 from ..footage.opening import existing
-from ..footage.saved_masks import open_masks
+from ..footage.saved_masks import folder_for, open_masks
 
 Row = dict[str, Any]
 
@@ -53,8 +55,15 @@ def score_folders(
             return score((show(position) or mask for position, mask in saved), clip, shadows)
 
     if isinstance(clips, Clip):
-        return score_table([(clips, score_one(clips))])
-    return score_each(clips, score_one)
+        return score_table([(clips, score_one(clips))], _was_primed(root))
+    return score_each(clips, score_one, any(_was_primed(folder_for(x, root)) for x in clips))
+
+
+def _was_primed(folder: Path) -> bool:
+    """What `bgs run` noted beside its masks. Another program's settings may be anything."""
+    with suppress(OSError, ValueError, TypeError, KeyError):
+        return json.loads((folder / "settings.json").read_bytes())["primed"] is True
+    return False
 
 
 class ClipsFailed(ValueError):
@@ -64,7 +73,10 @@ class ClipsFailed(ValueError):
 
 
 def score_each(
-    clips: Sequence[Clip], work: Callable[[Clip], Score | None], path: Path | None = None
+    clips: Sequence[Clip],
+    work: Callable[[Clip], Score | None],
+    primed: bool,
+    path: Path | None = None,
 ) -> list[Row]:
     """The table of what `work` gives for each clip, saved at `path`. No failure stops the rest."""
     results, failures = [], []
@@ -75,7 +87,7 @@ def score_each(
             result = Score()  # so that the averages say that they left it out
             failures.append(f"{folder_for(clip, Path())}: {error}")
         results += [(clip, result)] if result else []
-    rows = score_table(results) if len(results) > len(failures) else []
+    rows = score_table(results, primed) if len(results) > len(failures) else []
     if rows and path:
         write_table(rows, path)
     if failures:
@@ -87,7 +99,7 @@ def score_each(
     return rows
 
 
-def score_table(results: Sequence[tuple[Clip, Score]]) -> list[Row]:
+def score_table(results: Sequence[tuple[Clip, Score]], primed: bool = False) -> list[Row]:
     """A row a clip; for several, then the average of each category, and of the categories."""
     rows = [
         {"category": clip.category, "clip": clip.name, "clips": 1, **result.as_dict()}
@@ -100,13 +112,13 @@ def score_table(results: Sequence[tuple[Clip, Score]]) -> list[Row]:
         counts = {metric: mean.pop(f"{metric}_left_out") for metric in METRICS}
         left_out = ", ".join(f"{count} from {metric}" for metric, count in counts.items() if count)
         rows.append({"category": category, "clip": AVERAGE, **mean, "left_out": left_out})
-    return rows
+    return [row | {"primed": True} for row in rows] if primed else rows
 
 
 def as_text(rows: Sequence[Row]) -> str:
     """The table for a terminal."""
     lines = [["Clip", *(count.upper() for count in COUNTS), *HEADINGS.values()]]
-    notes = []
+    notes = ["Primed: the models looked ahead, unlike published ones."] * ("primed" in rows[0])
     for row in rows:
         name = "/".join(filter(None, (row["category"], row["clip"])))
         counts = [str(row.get(count, "")) for count in COUNTS]
@@ -122,11 +134,6 @@ def write_table(rows: Sequence[Row], path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     text: dict[str, Any] = {"encoding": "utf-8", "errors": "replace", "newline": ""}
     with whole_file(path) as draft, draft.open("w", **text) as file:
-        writer = csv.DictWriter(file, COLUMNS)
+        writer = csv.DictWriter(file, [*COLUMNS, *["primed"] * ("primed" in rows[0])])
         writer.writeheader()
         writer.writerows({key: csv_cell(value) for key, value in row.items()} for row in rows)
-
-
-def folder_for(clip: Clip, root: Path) -> Path:
-    """Where a clip's masks are in a tree of results."""
-    return root / (clip.category or "") / clip.name

@@ -1,9 +1,12 @@
 from .clip import Clip as Clip
+from .empty_scene import estimate_background as estimate_background
 from .fetching import data_folder as data_folder
 from .fetching import fetch_clip as fetch_clip
 from .opening import open_clip as open_clip
 from .opening import open_clips as open_clips
+from .priming import primed as primed
 from .saved_masks import open_masks as open_masks
+from .streams import open_stream as open_stream
 from .truth import MOVING as MOVING
 from .truth import OUTSIDE as OUTSIDE
 from .truth import SHADOW as SHADOW

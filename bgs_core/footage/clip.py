@@ -3,6 +3,7 @@
 import hashlib
 import math
 import operator
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -12,7 +13,8 @@ from typing import Any, overload
 import numpy as np
 from PIL import Image
 
-from .._base import Frame, Labels
+from .._base import OUTSIDE, Array, Frame, Labels, Mask, PartFrame, PathLike
+from .planes import as_region
 
 
 class Clip(ABC):
@@ -36,6 +38,8 @@ class Clip(ABC):
         The clip's category, if it was found in a category/clip tree.
     paths : tuple of Path
         The files, or folders of images, that it reads.
+    region : bool array (H, W), or None
+        Set by `within`.
     """
 
     name: str
@@ -43,6 +47,7 @@ class Clip(ABC):
     numbers: Sequence[int]
     category: str | None = None
     paths: tuple[Path, ...] = ()
+    region: Mask | None = None
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -99,15 +104,36 @@ class Clip(ABC):
         if not 0 < factor <= 1:
             raise ValueError(f"The scale must be above 0 and at most 1, not {factor}")
         size = max(1, round(old_width * factor)), max(1, round(old_height * factor))
-        return self if size == (old_width, old_height) else Scaled(self, *size)
+        return self if size == (old_width, old_height) else self._in_region(Scaled(self, *size))
 
     def grey(self) -> "Clip":
         """The clip in grey, with the weights of ITU-R BT.601."""
-        return Grey(self)
+        return self._in_region(Grey(self))
 
     def loaded(self) -> "Clip":
         """The same clip, decoded once and held in memory."""
-        return Loaded(self)
+        return self._in_region(Loaded(self))
+
+    def within(self, region: PathLike | Array) -> "Clip":
+        """The clip with all outside a region black, never foreground and not scored. Lesson 17.
+
+        `region` is a bool array (H, W), or the path of a picture that is white on black.
+        """
+        inside = as_region(region, self.shape)
+        if not (inside := inside if self.region is None else inside & self.region).any():
+            where = region if isinstance(region, str | os.PathLike) else "The region"
+            raise ValueError(f"{where} is empty: it leaves nothing of {self.name} to look at")
+        return Within(self, inside)
+
+    def _in_region(self, view: "Clip") -> "Clip":
+        if self.region is None:
+            return view
+        resized = Image.fromarray(self.region).resize(view.shape[1::-1], Image.Resampling.NEAREST)  # type: ignore[arg-type]
+        return Within(view, np.array(resized) > 0)
+
+    def steps_to(self, numbers: Sequence[int]) -> Array:
+        """How many other frames must be decoded to reach each of these."""
+        return np.zeros(len(numbers), int)
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
@@ -167,7 +193,7 @@ class View(Clip):
     def __init__(self, source: Clip) -> None:
         self.source = source
         self.name, self.fps, self.category = source.name, source.fps, source.category
-        self.numbers, self.paths = source.numbers, source.paths
+        self.numbers, self.paths, self.region = source.numbers, source.paths, source.region
 
     def _in_source(self, positions: range) -> range:
         return positions
@@ -251,6 +277,24 @@ class Grey(View):
         return self.source.digest, "grey"
 
 
+class Within(View):
+    def __init__(self, source: Clip, region: Mask) -> None:
+        super().__init__(source)
+        self.region = region
+        self._kept = (np.broadcast_to(region.T, source.shape[::-1]).T * np.uint8(255)).copy()
+
+    def _changed_frame(self, frame: Frame) -> Frame:
+        part = (frame & self._kept).view(PartFrame)
+        part.region = self.region
+        return part
+
+    def _changed_truth(self, truth: Labels | None) -> Labels | None:
+        return None if truth is None else np.where(self.region, truth, np.uint8(OUTSIDE))  # type: ignore[arg-type]
+
+    def _identity(self) -> Iterable[object]:
+        return self.source.digest, self.region
+
+
 class Loaded(View):
     """A clip held in memory. It hands out copies, so that drawing on a frame spoils nothing."""
 
@@ -277,6 +321,11 @@ class Loaded(View):
     def _truth(self, position: int) -> Labels | None:
         truth = self._pairs[position][1]
         return None if truth is None else truth.copy()
+
+
+def original(clip: Clip) -> Clip:
+    """The clip under all the views."""
+    return original(clip.source) if isinstance(clip, View) else clip
 
 
 def _as_slice(positions: range) -> slice:

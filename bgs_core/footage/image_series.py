@@ -7,7 +7,7 @@ import hashlib
 import os
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import closing
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,6 +17,8 @@ import numpy as np
 from .._base import check_frame_size
 from .image_files import Samples, open_image_file, read_image, reading
 from .reader_threads import map_ahead, stream_ahead
+
+MOST_GATHERED = 2**28  # bytes; a generator may never end
 
 Item = TypeVar("Item")
 Convert = Callable[[Samples, str], Item]  # takes the samples, and what to call them in an error
@@ -121,7 +123,15 @@ class Arrays(ImageSeries):
         elif isinstance(arrays, np.ndarray):
             self.arrays = arrays
         else:
-            self.arrays = [np.array(array) for array in arrays]
+            self.arrays, held = [], 0
+            for array in arrays:
+                self.arrays.append(np.array(array))
+                held += max(self.arrays[-1].nbytes, 1000)
+                if held > MOST_GATHERED and not isinstance(arrays, Sized):
+                    raise ValueError(
+                        f"A generator may give a clip {MOST_GATHERED >> 20} MiB of frames. Loop "
+                        "over a longer one, or pass it to bgs.export.run, or make it a list."
+                    )
             return
         shape = self.arrays.shape
         if len(shape) not in (3, 4) or (len(shape) == 3 and shape[2] == 3):

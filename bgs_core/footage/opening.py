@@ -10,13 +10,15 @@ from typing import Any
 import numpy as np
 
 from .._base import PathLike
-from .clip import Clip, Unreadable, View
+from .clip import Clip, Unreadable, View, original
 from .depth import Levels
 from .image_clip import ImageClip
 from .image_files import IMAGE_SUFFIXES
 from .image_series import Arrays, Files, ImageSeries, open_series
 from .numbering import image_names, numbered_images, pair_masks
-from .truth import Labelled, read_region, read_scored
+from .planes import read_roi
+from .streams import Stream, is_live
+from .truth import Labelled, read_scored
 
 
 def open_clip(
@@ -27,6 +29,7 @@ def open_clip(
     black_level: float | None = None,
     name: str | None = None,
     fps: float | None = None,
+    category: str | None = None,
 ) -> Clip:
     """Open footage as a clip, which streams its frames. Lesson 14.
 
@@ -44,6 +47,8 @@ def open_clip(
         for black, if that is not 0, as in thermal footage.
     name, fps : optional
         In place of the source's own.
+    category : str, optional
+        Scores are averaged within each category first.
 
     Raises
     ------
@@ -61,6 +66,8 @@ def open_clip(
                 "white_level and black_level are for files and arrays; a clip has 8 bits"
             )
         clip = View(source)
+    elif isinstance(source, Stream):
+        raise TypeError("A stream is no clip. Loop over it, or pass it to bgs.export.run.")
     elif not isinstance(source, str | os.PathLike):
         clip = ImageClip(Arrays(_series(source, "footage"), "the array"), "array", levels)
     elif (path := existing(source)).is_file():
@@ -71,14 +78,15 @@ def open_clip(
         if truth is None and masks and image_names(masks):
             truth = masks
         if file := _child(path, "ROI.bmp"):
-            region = read_region(file, clip.shape)
+            region = read_roi(file, clip.shape)
         if file := _child(path, "temporalROI.txt"):
             scored = read_scored(file)
     else:
         clip = _open_folder(path, path.name, levels)
     if truth is not None:
-        clip = Labelled(clip, *masks_for(truth, clip), region, scored)
+        clip = clip._in_region(Labelled(clip, *masks_for(truth, clip), region, scored))
     clip.name, clip.fps = name or clip.name, fps or clip.fps
+    clip.category = category or clip.category
     return clip
 
 
@@ -124,14 +132,15 @@ def existing(path: PathLike) -> Path:
     """Absolute, so that the clip outlives a change of folder and FFmpeg sees no URL in it."""
     found = Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100 (links keep their names)
     if not os.fspath(path) or not (found.is_file() or found.is_dir()):
+        if is_live(path):
+            raise ValueError(f"{path} is live, and can be read only once: see bgs.open_stream")
         raise FileNotFoundError(errno.ENOENT, "No such file or folder", os.fspath(path))
     return found
 
 
 def _masks_by_number(folder: Path, clip: Clip) -> dict[int, str]:
     """The name of the mask in `folder` for each frame number of the uncut clip that has one."""
-    while isinstance(clip, View):
-        clip = clip.source
+    clip = original(clip)
     images = clip.images if isinstance(clip, ImageClip) else None
     return pair_masks(folder, clip.numbers, images.names if isinstance(images, Files) else ())
 

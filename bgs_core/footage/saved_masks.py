@@ -1,16 +1,19 @@
 """Masks that another program saved."""
 
 import math
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base import PathLike, as_mask, is_scored
+from .._base import Frame, PathLike, as_mask, is_scored
 from .clip import Clip
 from .image_files import Samples
 from .opening import existing, masks_for
-from .truth import as_plane
+from .planes import as_plane
 
 
 class SavedMasks:
@@ -26,8 +29,8 @@ class SavedMasks:
     """
 
     def __init__(self, path: PathLike, clip: Clip) -> None:
-        self._path, self._clip = existing(path), clip
-        self._masks, self._mask_of = masks_for(self._path, clip)
+        self.path, self._clip = existing(path), clip
+        self._masks, self._mask_of = masks_for(self.path, clip)
 
     def __len__(self) -> int:
         return len(self._clip)
@@ -40,7 +43,7 @@ class SavedMasks:
                 yield next(saved)
                 continue
             if is_scored(self._clip.truth(position)):
-                raise ValueError(f"{self._path} has no mask for frame {number}, which is scored")
+                raise ValueError(f"{self.path} has no mask for frame {number}, which is scored")
             yield np.zeros(size, np.uint8)
 
     def _checked(self, samples: Samples, where: str) -> NDArray[np.uint8]:
@@ -53,3 +56,33 @@ class SavedMasks:
 
 
 open_masks = SavedMasks
+
+
+class Replay:
+    """Saved masks as a competitor: a model that reads its answers from a folder, or a tree."""
+
+    def __init__(self, path: PathLike, clip: Clip | None = None) -> None:
+        self.path = existing(path)
+        self.title = self.path.name
+        if clip is not None:
+            own = [x for x in (folder_for(clip, self.path), self.path / clip.name) if x.is_dir()]
+            self._masks = iter(SavedMasks([*own, self.path][0], clip))
+
+    def apply(self, frame: Frame) -> NDArray[np.uint8]:
+        return next(self._masks)
+
+
+def with_replays(methods: Any) -> Any:
+    """One method, several or {name: method}, with a Replay in the place of each path."""
+    if isinstance(methods, str) and not Path(methods).expanduser().exists():
+        raise TypeError(f"{methods!r} is neither an object with apply(frame) nor a folder of masks")
+    if isinstance(methods, str | os.PathLike | SavedMasks):
+        return Replay(methods.path if isinstance(methods, SavedMasks) else methods)
+    if isinstance(methods, Mapping):
+        return {name: with_replays(method) for name, method in methods.items()}
+    return list(map(with_replays, methods)) if isinstance(methods, list | tuple) else methods
+
+
+def folder_for(clip: Clip, root: Path) -> Path:
+    """Where a clip's masks are in a tree of results."""
+    return root / (clip.category or "") / clip.name

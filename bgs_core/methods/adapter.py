@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base import Frame, Mask, as_mask
+from .._base import Frame, Mask, as_mask, check_learn, confined
 from .contract import PixelModel, title
 
 
@@ -37,7 +37,7 @@ class Adapter:
 
     def masks(self, frame: Frame, conventions: Sequence[str], learn: bool = True) -> list[Mask]:
         """The mask under each of these shadow conventions, from one call of the model."""
-        given = self.own(frame)
+        given, learn = self.own(frame), check_learn(learn)
         answer = self.model.apply(given) if learn else self._classify(given)
         self.started |= learn
         if given is frame:
@@ -47,7 +47,7 @@ class Adapter:
 
     def own(self, frame: Frame) -> Frame:
         """The frame as the model is to be given it."""
-        is_ours = str(getattr(self.model.apply, "__module__", "")).startswith("bgs_core.")
+        is_ours = str(getattr(self.model.apply, "__module__", "")).startswith("bgs_core.methods")
         return frame if is_ours else self._copied(frame)
 
     def background(self) -> Frame | None:
@@ -76,7 +76,7 @@ class Adapter:
         if is_opencv(self.model) and image.shape[2:] == (3,):
             cv2 = sys.modules["cv2"]
             return cv2.cvtColor(image, cv2.COLOR_RGB2BGR)  # or back: it swaps two channels
-        return image.copy()
+        return np.array(image, order="C")
 
     def _classify(self, frame: Frame) -> Any:
         """The model's answer, with the model left as it was."""
@@ -100,7 +100,7 @@ def checked_answer(answer: Any, frame: Frame, source: str, shadows: str) -> Mask
         raise type(error)(f"{source} did not return a mask. {error}") from None
     if mask.shape != frame.shape[:2]:
         raise ValueError(f"{source} gave a mask of shape {mask.shape}, not {frame.shape[:2]}")
-    return mask
+    return confined(mask, frame)
 
 
 def is_model(thing: Any) -> bool:

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable, Iterable
 from typing import Any, Self
 
-from .._base import Frame, Mask, Parameter, check_frame, shadows_are_foreground
+from .._base import Frame, Mask, Parameter, check_frame, confined, shadows_are_foreground
 from ..cleaning import Step, as_step
 from .adapter import Adapter, checked_answer, is_model, is_opencv
 from .contract import settings_of, title
@@ -35,7 +35,7 @@ class Cleaned:
 
     Examples
     --------
-    >>> Cleaned(bgs.SigmaDelta(), ["median:5", "fill-holes", lambda mask: mask & on_the_road])
+    >>> Cleaned(bgs.SigmaDelta(), ["median:5", "fill-holes"])
     """
 
     def __init__(
@@ -44,9 +44,8 @@ class Cleaned:
         self._factory = None if is_model(model) else model
         self._adapter = Adapter(new_model(model) if self._factory else model, shadows)
         self.model = self._adapter.model
-        self._adapter.started = not is_opencv(
-            self.model
-        )  # it may be trained; OpenCV's crash if not
+        # It may be trained already. OpenCV's crash if they are asked too early.
+        self._adapter.started = not is_opencv(self.model)
         several = isinstance(steps, Iterable) and not isinstance(steps, str)
         self.steps = tuple(map(as_step, steps if several else [steps]))  # type: ignore[arg-type]
         shadows_are_foreground(shadows)
@@ -81,7 +80,7 @@ class Cleaned:
                 mask = step(mask, frame, background)
                 if not step.ours:
                     mask = checked_answer(mask, frame, f"The step {step.name}", self.shadows)
-        return mask
+        return confined(mask, frame)
 
     def with_settings(self, **changes: Any) -> "Cleaned":
         """A new model like this one, with some of its `parameters` changed."""

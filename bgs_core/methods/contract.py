@@ -19,7 +19,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base import Array, Frame, Mask, Parameter, check_frame, check_pixel
+from .._base import Array, Frame, Mask, Parameter, check_frame, check_learn, check_pixel, confined
 
 BYTE = np.dtype(np.uint8)
 
@@ -99,14 +99,14 @@ class Method(ABC):
         bool array (H, W)
             True where the pixel is foreground; all False for the first frame.
         """
-        pixels = self._admit(frame)
+        pixels, learn = self._admit(frame), check_learn(learn)
         if self._shape is None:
             if learn:
                 self._begin(pixels, frame.shape)
             return np.zeros(frame.shape[:2], np.bool_)
         mask = np.empty(frame.shape[:2], np.bool_)
-        self._step(pixels, mask.ravel(), bool(learn))
-        return mask
+        self._step(pixels, mask.ravel(), learn)
+        return confined(mask, frame)
 
     @property
     def background(self) -> Frame:

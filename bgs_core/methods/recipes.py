@@ -101,7 +101,10 @@ def new_model(factory: Callable[..., Any], /, **settings: Any) -> Any:
     try:
         declared = inspect.signature(factory).parameters.values()
     except ValueError:  # OpenCV's functions have no signature, and check their own keywords
-        return factory(**settings)
+        whole = {n: int(x) for n, x in settings.items() if isinstance(x, float) and x.is_integer()}
+        return factory(
+            **settings | whole
+        )  # a table may have made 200 into 200.0, which they refuse
     takes_any = any(x.kind is x.VAR_KEYWORD for x in declared)
     named = {x.name: x for x in declared if x.kind not in (x.VAR_KEYWORD, x.VAR_POSITIONAL)}
     wanting = [name for name, x in named.items() if x.default is x.empty and name not in settings]

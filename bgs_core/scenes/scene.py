@@ -154,6 +154,26 @@ class HighwayScene(Clip):
         camera = Camera(setting.mount, self.options["size"], 0)
         return {name: camera.pixel(point) for name, point in setting.places.items()}
 
+    def crossings(self, row: int) -> Array:
+        """The true count: each vehicle whose centre, on the ground, passes this row of the picture.
+
+        It is a structured array of the `frame`, the `column` and the `lane`. Lanes count from 0,
+        from left to right; the hard shoulder is none.
+        """
+        setting, options, found = SETTINGS[self._kind], self.options, []
+        camera = Camera(setting.mount, options["size"], 0)
+        middles, was_past = np.sort([lane.x for lane in setting.lanes]), dict[float, bool]()
+        for position in range(len(self)):
+            time = position / self.fps
+            placed = traffic.flowing(setting, options["seed"], options["traffic"], time)
+            columns, rows, depths = camera.project(placed[:, 1], placed[:, 2], 0.0)
+            for i in np.flatnonzero((depths > 2) & (columns >= 0) & (columns < camera.columns)):
+                is_past, identity = rows[i] > 2 * row + 0.5, placed[i, 7]
+                if was_past.get(identity, is_past) != is_past:
+                    found.append((position, columns[i] // 2, abs(middles - placed[i, 1]).argmin()))
+                was_past[identity] = is_past
+        return np.array(found, [(name, int) for name in ("frame", "column", "lane")])
+
     @functools.cached_property
     def _stage(self) -> Stage:
         margin = 1 + math.ceil(SHAKE_LIMIT * self.options["shake"])

@@ -1,6 +1,7 @@
 """Figures made of images: frames, labels, masks and errors."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from matplotlib.patheffects import withStroke
 
 from ..._base import Array
 from ...footage import Clip
+from ...footage.saved_masks import Replay, with_replays
 from ...methods import Recipe, named_recipes
 from ..colours import ERROR_COLOURS, HIGHLIGHT, TRUTH_COLOURS, as_rgb, error_image, truth_image
 from ..style import INK, WIDTH, Axes, Figure, as_hex, figure, literal, styled
@@ -116,11 +118,16 @@ def masks_at(
     columns: int | None = None,
     title: str | None = None,
 ) -> Figure:
-    """Run several methods from the clip's start, and show each one's errors on one frame."""
+    """Run several methods from the clip's start, and show each one's errors on one frame.
+
+    A path stands for another program's saved masks.
+    """
     position = range(len(clip))[position]
     shown = "mask" if clip.truth(position) is None else "errors"
     pictures: dict[Any, Picture] = {f"frame {position}": clip[position]}
-    for name, recipe in named_recipes(methods).items():
+    for name, recipe in named_recipes(with_replays(methods)).items():
+        if isinstance(recipe.example, Replay):
+            recipe.make = partial(Replay, recipe.example.path, clip)
         pictures[name] = _views(recipe, clip, [position], shadows)[position][shown]
     return images(pictures, columns=columns, key=[shown] * (shown in KEYS), title=title)
 
@@ -133,7 +140,10 @@ def marked(
     boxes: Iterable[Sequence[int]] = (),
     title: str | None = None,
 ) -> Figure:
-    """A frame with pixels ringed, {name: (row, column)}, and boxes (top, left, bottom, right)."""
+    """A frame with pixels ringed, {name: (row, column)}, and boxes (top, left, height, width).
+
+    What `cleaning.blobs` returns will do as `boxes`.
+    """
     height, width = frame.shape[:2]
     fig, ax = figure(size=(5.2, 0.6 + 4.6 * min(height / width, 1.2)), title=title)
     ax.imshow(as_rgb(frame))
@@ -141,9 +151,10 @@ def marked(
     ax.grid(False)
     for name, pixel in (pixels or {}).items():
         ring(ax, pixel, name)
-    for top, left, bottom, right in boxes:
-        corner = left - 0.5, top - 0.5
-        ax.add_patch(Rectangle(corner, right - left, bottom - top, fc="none", ec=as_hex(HIGHLIGHT)))
+    for top, left, tall, wide, *_ in boxes:
+        ax.add_patch(
+            Rectangle((left - 0.5, top - 0.5), wide, tall, fc="none", ec=as_hex(HIGHLIGHT))
+        )
     return fig
 
 

@@ -114,6 +114,11 @@ def _by_channel(view: Array) -> Array:
     return copy
 
 
+def colours_of(stored: Any) -> list[Any]:
+    """The components of a pixel format, less alpha. A palette stands for three."""
+    return [x for x in stored.components if not x.is_alpha] * (3 if stored.has_palette else 1)
+
+
 def orientation(frame: Any) -> tuple[int, bool]:
     """Whether to mirror the frame for display, and the quarter turns anticlockwise after that."""
     side_data = frame.side_data.get("DISPLAYMATRIX")

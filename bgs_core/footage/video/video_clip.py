@@ -18,7 +18,7 @@ from ..depth import FULL_16_BIT, Levels, spread_over
 from ..image_series import file_digest
 from ..reader_threads import stream_ahead
 from .damage import damage_error
-from .decoding import Converter, DamagedError, decode, in_order, orientation
+from .decoding import Converter, DamagedError, colours_of, decode, in_order, orientation
 from .packets import before_first_gap, list_packets, open_video
 
 RECENT_PIXELS = 40_000_000  # kept behind the last frame asked for, to make stepping back cheap
@@ -64,6 +64,10 @@ class Video(Clip):
         if self._index.order is None and not self._index.damage:
             return stream_ahead(self._uncounted(), self._size[0] * self._size[1])
         return super().__iter__()
+
+    def steps_to(self, numbers: Sequence[int]) -> Array:
+        positions = np.asarray(numbers) - 1
+        return positions - self._entries[self._entries.searchsorted(positions, "right") - 1]
 
     def _frame(self, position: int) -> Frame:
         return self._finish(self._browser.read(self, position))
@@ -124,8 +128,7 @@ class Video(Clip):
         return decode(self.path, self._index.packets, first, threaded)
 
     def _choose_layout(self, stored: Any, levels: Levels) -> None:
-        colours = [component for component in stored.components if not component.is_alpha]
-        grey = len(colours) == 1 and not stored.has_palette
+        grey = len(colours := colours_of(stored)) == 1
         most = 2 ** max(8, colours[0].bits) - 1
         # Where the levels are in question, every bit is needed until they have been applied.
         deep = most == FULL_16_BIT or (most > 255 and levels != Levels())

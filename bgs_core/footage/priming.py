@@ -1,0 +1,47 @@
+"""Priming: showing a model the empty scene before the clip begins. Lesson 15."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from .. import cleaning
+from .._base import Frame
+from ..methods import Adapter, Recipe
+from .clip import Clip
+from .empty_scene import WithShadows, empty_scene
+
+EARLIEST = 9  # clear frames that make the picture, so that it has the light of the start
+REPEATS, OPENING = 3, 60
+
+
+def primed(method: Any, clip: Clip) -> Any:
+    """A new model that already knows the empty scene, ready for the clip's first frame.
+
+    `method` is a class, a function or a model, as in `compare`. Priming looks ahead, so its scores
+    do not compare with published ones.
+    """
+    return prime(Recipe(method).make(), clip)
+
+
+def prime(model: Any, clip: Clip) -> Any:
+    adapter = Adapter(model)
+    for frame in lead_in(clip):
+        adapter.apply(frame)
+    with suppress(AttributeError):  # OpenCV's models take no attributes
+        model._bgs_primed = True  # so that `export.run` records it
+    return model
+
+
+def lead_in(clip: Clip) -> Iterator[Frame]:
+    """The empty scene; then the opening frames backwards, with their objects painted out.
+
+    From those a model learns the noise, and what sways and ripples.
+    """
+    picture, finder = empty_scene(clip, EARLIEST), WithShadows()
+    for _ in range(REPEATS):
+        finder.apply(picture)
+        yield picture.copy()
+    for frame in clip[OPENING:0:-1]:
+        covered = cleaning.dilation(finder.apply(frame), 5)
+        frame[covered] = picture[covered]
+        yield frame
