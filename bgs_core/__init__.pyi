@@ -10,6 +10,7 @@ from . import scenes as scenes
 from . import studies as studies
 from ._base import Parameter as Parameter
 from .bound import noise_bound as noise_bound
+from .course.material import sample_clip as sample_clip
 from .display import explore as explore
 from .display import inspect_pixel as inspect_pixel
 from .display import plots as plots

@@ -131,7 +131,9 @@ def primed(footage: Path) -> pd.DataFrame:
     whole = clips(footage, LABELLED)
     named = {clip.name: clip for clip in whole} | {"office[1500:]": whole[2][1500:]}
     methods = [bgs.LearnedSubtractor, bgs.MixtureOfGaussians, bgs.TemporalAverage]
-    tables = (bgs.compare(methods, named, timed=False, primed=x).assign(primed=x) for x in (False, True))
+    tables = (
+        bgs.compare(methods, named, timed=False, primed=x).assign(primed=x) for x in (False, True)
+    )
     return pd.concat(tables)[["method", "clip", "primed", *COUNTS, *METRICS[:3]]]
 
 
@@ -143,7 +145,9 @@ def objects(footage: Path) -> pd.DataFrame:
     models = [bgs.Cleaned(method, ["median:5"]) for method in classic]
     models += [bgs.RobustSubtractor(), bgs.LearnedSubtractor()]
     named = {bgs.methods.title(model): model for model in models}
-    for name, model in (named | {"OpenCV GSOC": cv2.bgsegm.createBackgroundSubtractorGSOC()}).items():
+    for name, model in (
+        named | {"OpenCV GSOC": cv2.bgsegm.createBackgroundSubtractorGSOC()}
+    ).items():
         masks = list(map(bgs.methods.Adapter(model).apply, clip))
         counts = bgs.evaluation.score_objects(masks, clip, min_area=100)._asdict()
         rows.append({"method": name, "f_measure": bgs.score(masks, clip).f_measure} | counts)

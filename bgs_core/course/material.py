@@ -1,4 +1,4 @@
-"""The notebooks and stored results that come with the package."""
+"""The notebooks, sample clips and stored results that come with the package."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -6,11 +6,26 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import pandas as pd
 
+    from ..footage import Clip
+
 # A wheel carries both folders beside this file (see pyproject.toml); a checkout, at its root.
 _HERE = Path(__file__).resolve().parent
 _ROOT = _HERE if (_HERE / "notebooks").is_dir() else _HERE.parents[1]
 NOTEBOOKS = _ROOT / "notebooks"
 RESULTS = _ROOT / "data" / "results"
+SAMPLES = ("cars", "room")
+
+
+def sample_clip(name: str) -> "Clip":
+    """Real footage that comes with the package: "cars" from above, or people in a "room".
+
+    Both are cut from Intel's sample videos (CC BY 4.0; see data/README.md), and have no labels.
+    """
+    from ..footage import open_clip
+
+    if name not in SAMPLES:
+        raise ValueError(f"There is no sample clip {name!r}; choose from {', '.join(SAMPLES)}")
+    return open_clip(_ROOT / "data" / "clips" / f"{name}.mp4")
 
 
 def stored_result(name: str) -> "pd.DataFrame":

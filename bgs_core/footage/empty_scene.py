@@ -15,6 +15,7 @@ MOST_FRAMES, FEWEST_FRAMES, MOST_BYTES = 100, 15, 640 * 10**6
 MOST_DECODED = 1500  # frames of a video, counting those on the way from a key frame
 WORKING_SIZE = 300  # objects are looked for in frames whose shorter side is at most this
 GAPS = 32, 20, 13  # grey levels; no single one gives every object a clean outline
+FAINT = 8
 CALM_WINDOW = 9
 
 
@@ -60,12 +61,17 @@ def _clear(frames: Frame, start: Frame) -> Mask:
 def _uncover(guess: Frame, frame: Frame, gap: int) -> None:
     """Where the two differ and the outline is in the guess, an object stood: take the frame's."""
     pair = [np.ascontiguousarray(image.transpose(2, 0, 1)) for image in (frame, guess)]
-    differs = (np.maximum(*pair) - np.minimum(*pair)).max(axis=0) > gap
-    differs = cleaning.fill_holes(cleaning.closing(cleaning.median(differs, 3), 5))
-    votes = survey(differs, differs, np.zeros(differs.shape, np.uint16), *map(features_of, pair))
+    gaps = (np.maximum(*pair) - np.minimum(*pair)).max(axis=0)
+    images = np.zeros(gaps.shape, np.uint16), features_of(pair[0]), features_of(pair[1])
+    differs = cleaning.fill_holes(cleaning.closing(cleaning.median(gaps > gap, 3), 5))
+    votes = survey(differs, differs, *images)
     stood = votes.for_ghost > np.maximum(3 * votes.for_object + 10, votes.voters / 4)
     if stood.any():
-        place = cleaning.dilation(votes.only(stood, differs.shape), 5)
+        # Dark legs against a bright floor look like that too, but they belong to a larger object.
+        faintly = differs | cleaning.closing(cleaning.median(gaps > FAINT, 5), 3)
+        whole = survey(faintly, faintly, *images)
+        ghosts = whole.only(whole.for_ghost > whole.for_object, gaps.shape)
+        place = cleaning.dilation(votes.only(stood, gaps.shape) & ghosts, 5)
         guess[place] = frame[place]
 
 

@@ -75,7 +75,7 @@ class Replay:
 def with_replays(methods: Any) -> Any:
     """One method, several or {name: method}, with a Replay in the place of each path."""
     if isinstance(methods, str) and not Path(methods).expanduser().exists():
-        raise TypeError(f"{methods!r} is neither an object with apply(frame) nor a folder of masks")
+        raise TypeError(f"Expected a method, or a folder of saved masks; {methods!r} is neither")
     if isinstance(methods, str | os.PathLike | SavedMasks):
         return Replay(methods.path if isinstance(methods, SavedMasks) else methods)
     if isinstance(methods, Mapping):
