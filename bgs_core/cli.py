@@ -136,11 +136,12 @@ def reproduce(
     footage: Annotated[
         Path | None, Option(help="A folder of real clips, to run beside the synthetic scenes.")
     ] = None,
+    seeds: Annotated[int, Option(help="How many times to draw the synthetic scenes.")] = 5,
 ) -> None:
     """Rerun the experiments, and write their figures and tables."""
     from . import studies
 
-    for path in studies.reproduce(out, footage):
+    for path in studies.reproduce(out, footage, seeds):
         print(path)
 
 

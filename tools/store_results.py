@@ -6,6 +6,7 @@ python tools/store_results.py                         only the pages, from the s
 """
 
 import argparse
+import functools
 import platform
 import re
 from collections.abc import Callable
@@ -54,6 +55,21 @@ def trimmed(table: pd.DataFrame) -> pd.DataFrame:
 
 def highway_sweeps(footage: Path) -> pd.DataFrame:
     return trimmed(studies.highway.Comparison(clips(footage, ROADS)).sweeps)
+
+
+@functools.cache
+def seed_run(seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    study, findings = studies.seeds.run(seed)
+    return study.curves.assign(seed=seed), findings
+
+
+def seed_findings(_: Path) -> pd.DataFrame:
+    """Seeds 0 to 4 are shown. A test holds 5 to 9 against them."""
+    return pd.concat(seed_run(seed)[1] for seed in range(10))
+
+
+def seed_scores(_: Path) -> pd.DataFrame:
+    return studies.seeds.scores(pd.concat(seed_run(seed)[0] for seed in range(5)))
 
 
 def defaults(footage: Path) -> pd.DataFrame:
@@ -161,6 +177,8 @@ def robust_copies(footage: Path) -> pd.DataFrame:
 
 RESULTS: dict[str, Callable[[Path], pd.DataFrame]] = {
     "highway_sweeps": highway_sweeps,
+    "seed_findings": seed_findings,
+    "seed_scores": seed_scores,
     "defaults": defaults,
     "opencv": opencv,
     "mixture_median": mixture_median,

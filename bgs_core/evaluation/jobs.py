@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base import Frame, Labels
+from .._base import Frame, Labels, is_scored
 from ..footage.clip import Clip
 from ..footage.priming import lead_in
 from ..methods import Adapter, is_opencv
@@ -121,7 +121,9 @@ class Job:
             raise nothing_to_score(clip)
         if self.conventions:
             yield from _in_lists(zip(lead_in(clip) if self.primed else (), repeat(None)), size)
-            yield from _in_lists(clip.labelled(), size)
+            yield from _in_lists(
+                ((x, y if is_scored(y) else None) for x, y in clip.labelled()), size
+            )
             return
         warm = min(WARM_FRAMES, max(2, len(clip) * 2 // 3))  # two calls start it and compile it
         timed = min(TIMED_FRAMES, max(4, 2 * CHUNK_BYTES // frame_bytes))
@@ -132,8 +134,8 @@ class Job:
     def _count(self, adapter: Adapter, thresholds: Any, chunk: Chunk) -> Any:
         counts = np.zeros((len(thresholds) or 1, len(self.conventions), 4), np.int64)
         for frame, truth in self._noted(chunk):
-            if len(thresholds):
-                evidence, cuts = adapter.model.measure(frame, thresholds)
+            if len(thresholds):  # where nothing is scored, a threshold of 0 is the least work
+                evidence, cuts = adapter.model.measure(frame, [0] if truth is None else thresholds)
             else:
                 masks = adapter.masks(frame, self.conventions)
             for index, shadows in enumerate(self.conventions if truth is not None else ()):

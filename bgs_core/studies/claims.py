@@ -33,7 +33,8 @@ class Verdicts:
     table: pd.DataFrame
 
     def __repr__(self) -> str:
-        return f"{(self.table.verdict == HOLDS).sum()} of {len(self.table)} claims hold"
+        counts = self.table.verdict.value_counts(sort=False)
+        return "; ".join(f"{verdict}: {count}" for verdict, count in counts.items())
 
     def _repr_html_(self) -> str:
         def row(cells: Iterable[object], tag: str) -> str:

@@ -11,7 +11,7 @@ import pandas as pd
 from .._base import MOVING, Frame, Labels, PathLike
 from ..display import plots
 from ..display.style import Figure
-from ..evaluation import best, compare, summarise, sweep
+from ..evaluation import best, compare, cross_validate, summarise, sweep
 from ..evaluation.jobs import TIMED_FRAMES, WARM_FRAMES
 from ..footage import Clip, open_clips
 from ..footage.clip import View
@@ -54,7 +54,7 @@ GRIDS: dict[str, dict[str, list[Any]]] = {
     },
 }
 
-SCENE_SIZE, SCENE_LENGTH = (240, 180), 400
+SCENE_SIZE, SCENE_LENGTH = (192, 144), 400
 SETTLING = 100  # frames that are not scored: the kernel density's history
 STRETCH = WARM_FRAMES + TIMED_FRAMES
 CONVENTIONS = ("foreground", "background")
@@ -77,9 +77,11 @@ class Settled(View):
             yield frame, None if position < SETTLING else truth
 
 
-def scenes() -> list[Clip]:
+def scenes(seed: int = 0) -> list[Clip]:
     """The three synthetic scenes, which stand in for the study's footage."""
-    return [Settled(highway_scene(name, size=SCENE_SIZE, length=SCENE_LENGTH)) for name in SCENES]
+    return [
+        Settled(highway_scene(name, seed, size=SCENE_SIZE, length=SCENE_LENGTH)) for name in SCENES
+    ]
 
 
 def labelled_clips(footage: PathLike) -> list[Clip]:
@@ -182,10 +184,7 @@ class Comparison:
         models = {row.method: _model(row) for _, row in rows.iterrows()}
         shadows = rows.shadows.iloc[0]
         options: dict[str, Any] = {"columns": 3, "title": f"{clip.name}, shadows as {shadows}"}
-        opening = clip[: self._busy[clip] + 1]
-        if len(opening) * math.prod(clip.shape) < 2**27:  # small enough to draw or decode only once
-            opening = opening.loaded()
-        return plots.masks_at(models, opening, -1, shadows=shadows, **options)
+        return plots.masks_at(models, clip, self._busy[clip], shadows=shadows, **options)
 
     def accuracy_against_cost(self) -> Figure:
         """Mean F-measure against time and memory, at each method's one setting for all."""
@@ -200,7 +199,11 @@ def best_settings(curves: pd.DataFrame) -> pd.DataFrame:
     names = {"f_measure": "f"}
     each = best(curves).set_index(keys)[columns].rename(columns=names).add_suffix("_best")
     for_all = curves.merge(chosen).set_index(keys)[columns].rename(columns=names)
-    return each.join(for_all.add_suffix("_for_all")).reset_index()
+    table = each.join(for_all.add_suffix("_for_all")).assign(f_held_out=math.nan)
+    if curves["clip"].nunique() > 1:  # at the setting that is best on the other clips
+        held_out = cross_validate(curves.drop(columns="shadows")).set_index(keys[:2]).f_measure
+        table["f_held_out"] = held_out.reindex(table.index.droplevel("shadows")).array
+    return table.reset_index()
 
 
 def _busy_position(clip: Clip) -> int:

@@ -5,17 +5,19 @@ Most use a strip of flat grey road, seen for long enough to be learnt, and one e
 
 from collections.abc import Iterable
 from itertools import product
+from typing import Any
 
 import numpy as np
 
 from .._base import Mask, Score
 from ..evaluation import score_frame
 from ..evaluation.counting import count_above
-from ..footage import Clip
-from ..methods import Method, ThresholdMethod, remade
+from ..footage.clip import Clip, original
+from ..methods import Method, remade
 
 ROAD, CAR = 100, 200  # grey levels
 STRIP = 40  # pixels
+REACH = 5  # pixels
 PATIENCE = 3000  # frames
 
 
@@ -62,25 +64,21 @@ def drift(model: Method, level: int, frames: int) -> int:
     return int(fed(model, [ROAD] * 300 + [level] * frames).background[0, 0, 0]) - ROAD
 
 
-def around(
-    model: Method, clip: Clip, places: dict[str, tuple[int, int]], reach: int
-) -> dict[str, tuple[Score, float]]:
-    """For the square around each place: its score, and the mean tolerance of its central pixel."""
-    model = remade(model)
-    scores = dict.fromkeys(places, Score())
-    tolerances: dict[str, list[float]] = {name: [] for name in places}
-    for frame, truth in clip.labelled():
+def around(model: Method, scene: Clip, names: list[str]) -> list[tuple[Score, float]]:
+    """For a square round each landmark: its score, and the mean tolerance of its central pixel."""
+    model, places = remade(model), [original(scene).landmarks[name] for name in names]  # type: ignore[attr-defined]
+    scores, tolerances = [Score()] * len(places), []
+    for frame, truth in scene.labelled():
         mask = model.apply(frame)
-        if truth is None:
-            continue
-        for name, place in places.items():
-            square = tuple(slice(max(0, x - reach), x + reach + 1) for x in place)
-            scores[name] += score_frame(mask[square], truth[square], "foreground")
-            tolerances[name].append(float(np.mean(np.asarray(model.pixel_model(*place).reach))))
-    return {name: (scores[name], float(np.mean(tolerances[name]))) for name in places}
+        if truth is not None:
+            tolerances.append([np.mean(np.asarray(model.pixel_model(*x).reach)) for x in places])
+            for index, place in enumerate(places):
+                square = tuple(slice(max(0, x - REACH), x + REACH + 1) for x in place)
+                scores[index] += score_frame(mask[square], truth[square], "foreground")
+    return list(zip(scores, np.mean(tolerances, axis=0), strict=True))
 
 
-def local_thresholds(model: ThresholdMethod, clip: Clip, levels: list[int]) -> tuple[float, float]:
+def local_thresholds(model: Any, clip: Clip, levels: list[int]) -> tuple[float, float]:
     """The best F-measure with one threshold, and with one for each block of a 4 × 4 grid."""
     model = remade(model)
     rows, columns = (np.linspace(0, side, 5).astype(int) for side in clip.shape[:2])
