@@ -37,7 +37,7 @@ CELLS = [
     "bgs.plots.filmstrip(clip, 3)",
     "bgs.explore(bgs.TemporalAverage, clip, frames=60)",
     "bgs.inspect_pixel(bgs.TemporalAverage, clip, frames=60)",
-    "bgs.side_by_side([bgs.TemporalAverage, bgs.FrameDifference], clip, frames=60)",
+    "bgs.side_by_side(\n[bgs.TemporalAverage, bgs.ViBe, bgs.MixtureOfGaussians], clip, frames=60)",
 ]
 
 
@@ -182,9 +182,68 @@ def test_the_window_moves_and_plays(page):
     play.click()
 
 
-def test_each_cell_leaves_one_picture_in_the_saved_notebook(page, folder):
-    page.evaluate("jupyterapp.commands.execute('docmanager:save')")
-    cells = nbformat.read(folder / "explorers.ipynb", as_version=4).cells
-    for cell in cells[: len(CELLS)]:
-        (saved,) = cell.outputs
-        assert [kind for kind in saved.data if kind.startswith("image/")] == ["image/jpeg"]
+def command(page, name):
+    page.evaluate(f"jupyterapp.commands.execute('{name}')")
+
+
+def kernel_is_quiet(page):
+    """Whether a second goes by without a message from the kernel."""
+    return page.evaluate(
+        """async () => {
+            const {kernel} = jupyterapp.shell.currentWidget.sessionContext.session;
+            let heard = 0;
+            kernel.iopubMessage.connect(() => heard++);
+            await new Promise(done => setTimeout(done, 1000));
+            return !heard;
+        }"""
+    )
+
+
+def start_playing(page, explorer):
+    explorer.locator(".widget-play button").first.click()
+    wait_for(lambda: not kernel_is_quiet(page), "the player to start")
+
+
+def test_dragging_the_frame_slider_takes_over_from_the_player(page):
+    explorer = output(page, "inspect_pixel")
+    start_playing(page, explorer)
+    frame = slider(explorer, "frame")
+    track = frame.locator(".noUi-base").bounding_box()
+    page.mouse.move(track["x"] + track["width"] / 2, track["y"] + 2)
+    page.mouse.down()
+    page.wait_for_timeout(400)  # the handle glides to where the track was pressed
+    page.mouse.up()
+    wait_for(lambda: kernel_is_quiet(page), "the player to stop")
+    drag(page, frame, -0.05)
+    wait_for(lambda: kernel_is_quiet(page), "the picture")
+    expect(frame.locator(".widget-readout")).to_have_text("0")
+
+
+def test_running_the_cell_again_leaves_no_hidden_player(page):
+    start_playing(page, output(page, "explore"))
+    page.evaluate("jupyterapp.shell.currentWidget.content.activeCellIndex = 1")
+    command(page, "notebook:run-cell")
+    expect(output(page, "explore").locator(".widget-play .fa-play")).to_have_count(1)
+    wait_for(lambda: kernel_is_quiet(page), "the old player to stop")
+
+
+@pytest.mark.parametrize("call", ["explore", "inspect_pixel", "side_by_side"])
+def test_an_explorer_and_its_controls_fit_a_small_screen(page, call):
+    page.set_viewport_size({"width": 1280, "height": 720})
+    explorer = output(page, call).locator(".bgs-explorer")
+    room = page.locator(".jp-WindowedPanel-outer").bounding_box()["height"]
+    assert explorer.bounding_box()["height"] < room
+
+
+def test_a_notebook_that_was_run_saved_and_shut_down_reopens_with_its_pictures(page, folder):
+    expect(page.locator(".jp-RenderedImage img:visible")).to_have_count(1)  # the stills are hidden
+    command(page, "docmanager:save")
+    for cell in nbformat.read(folder / "explorers.ipynb", as_version=4).cells[: len(CELLS)]:
+        kinds = [kind for saved in cell.outputs for kind in saved.data]
+        assert [kind for kind in kinds if kind.startswith("image/")] == ["image/jpeg"]
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+    page.reload()
+    expect(page.get_by_text("model not found")).to_have_count(3)
+    expect(page.locator(".jp-RenderedImage img:visible")).to_have_count(len(CELLS))
+    expect(page.locator(".bgs-saved:visible")).to_have_count(3)
+    assert "model not found" not in page.inner_text("body")

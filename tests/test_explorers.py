@@ -2,6 +2,7 @@
 
 import io
 import pickle
+import signal
 import time
 from typing import ClassVar
 
@@ -11,6 +12,7 @@ import pytest
 from PIL import Image
 
 import bgs_core as bgs
+from bgs_core.display import Explorer
 from bgs_core.display.colours import error_image
 from bgs_core.display.explorers import clip_explorer, window
 from bgs_core.display.explorers.canvas import WIDTH, tiles
@@ -328,16 +330,39 @@ def test_side_by_side_reruns_only_the_method_that_changed(clip):
 
 
 @pytest.mark.parametrize("make", EXPLORERS)
-def test_one_output_holds_the_widget_and_a_picture_and_names_stay_text(make):
+def test_a_picture_goes_with_the_widget_and_names_stay_text(make, monkeypatch):
     name = r"<i>$\oops$"
     method = {name: Hooked} if make is bgs.side_by_side else type(name, (Hooked,), {})
     explorer = make(method, make_clip(name=name))
-    bundle = explorer._repr_mimebundle_()
+    shown = []
+    monkeypatch.setattr(f"{Explorer.__module__}.display", lambda *x, raw: shown.extend(x))
+    explorer._ipython_display_()
+    still, _, bundle = shown
     assert isinstance(explorer, widgets.Widget)
     assert bundle["application/vnd.jupyter.widget-view+json"]["model_id"] == explorer.model_id
-    assert Image.open(io.BytesIO(bundle["image/jpeg"])).width == 960
+    assert Image.open(io.BytesIO(still["image/jpeg"])).width == 960
     assert "&lt;i&gt;" in explorer.text.value
     assert "<i>" not in explorer.text.value
+
+
+def test_an_interrupt_marks_the_picture_as_out_of_date(clip, monkeypatch):
+    player = bgs.explore(bgs.TemporalAverage, clip)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(bgs.TemporalAverage, "apply", lambda *_: signal.default_int_handler(2, None))
+        player.controls["threshold"].value = 5
+    assert "out of date" in player.text.value and "bgs-failed" in player._dom_classes
+    player.controls["frame"].value -= 1
+    assert player.score == bgs.score(masks_of(bgs.TemporalAverage(threshold=5), clip), clip)
+    assert "precision" in player.text.value and "bgs-failed" not in player._dom_classes
+
+
+def test_the_inspector_lists_a_mixtures_components():
+    steps = bgs.open_clip([np.full((8, 8), level, np.uint8) for level in (50, 200, 200)])
+    model = bgs.MixtureOfGaussians(learning_rate=0.25, initial_variance=100, min_variance=100)
+    listed = bgs.inspect_pixel(model, steps, (1, 1), position=2).caption[1]
+    assert listed.endswith(
+        "weight 0.75, mean 50, σ 10.0 (background) · weight 0.25, mean 200, σ 10.0"
+    )
 
 
 def test_memory_is_bounded(clip, monkeypatch):

@@ -53,6 +53,17 @@ MISTAKES = {
         ("np.median", "np.mean", "pull a mean"),
         ("np.median", "np.min", "darker"),
         (" > ", " >= ", "exceed"),
+        ("np.median(window, axis=0)", "window[0]", "random inputs"),
+        (
+            "distance(window[len(window) // 2], background)",
+            "(window[len(window) // 2] - background).max(-1)",
+            "random inputs",
+        ),
+        (
+            "distance(window[len(window) // 2], background)",
+            "abs(window[len(window) // 2] - background).min(-1)",
+            "random inputs",
+        ),
         ("len(window) // 2", "-1", "middle frame"),
         ("len(window) // 2", "2", "odd length"),
         (", axis=0", "", "each channel"),
@@ -70,6 +81,11 @@ MISTAKES = {
         ("np.where(mask, self.run + 1, 0)", "self.run + mask", "ends the run"),
         ("self.run[expired] = 0", "", "new count"),
         ("[~mask]", "[:]", "car was learnt"),
+        (
+            "self.average[expired] = frame[expired]",
+            "self.average[:] = frame if expired.any() else self.average",
+            "random inputs",
+        ),
         ("return mask", "return ~mask", "marks foreground"),
         ("+= self.learning_rate *", "+= 0 *", "drift"),
         ("+= self.learning_rate *", "+= (1 - self.learning_rate) *", "weight of the new"),
@@ -192,6 +208,11 @@ MISTAKES = {
             "(foreground[:, None] > ordered).sum(1)",
             "memory",
         ),
+        (
+            'np.searchsorted(ordered, foreground, side="left")',
+            "np.array([sum(int(x > y) for y in ordered) for x in foreground])",
+            "loop over all pairs",
+        ),
     ],
     (4, "f_measure"): [
         ("    tp, fn =", "    prior = 0.5\n    tp, fn =", "half the pixels"),
@@ -208,6 +229,11 @@ MISTAKES = {
     (4, "my_rule"): [
         ("np.minimum(from_lit, from_shaded + 0.04)", "from_lit", "short of 0.91"),
         ("return ", "return -", "yours is smaller"),
+        (
+            "seen, model = seen / 255, model / 255",
+            "return abs(seen - model).max(axis=1)",
+            "uint8 wrapped",
+        ),
         ("np.maximum(value, 0.3)", "(value - value)", "NaN"),
     ],
 }
@@ -264,6 +290,15 @@ def test_a_mistake_gets_its_hint(number, name, old, new, hint, capsys):
             "-np.log(background_weight) / frames",
         ),
         (4, "my_rule", "0.04", "0.02"),
+        (
+            4,
+            "area_under_curve",
+            "    ordered =",
+            "    b, m = np.unique(background, return_counts=True)\n"
+            "    f, n = np.unique(foreground, return_counts=True)\n"
+            "    return n @ (np.sign(f[:, None] - b) + 1) @ m / (2 * m.sum() * n.sum())\n"
+            "    ordered =",
+        ),
     ],
 )
 def test_another_right_answer_passes(number, name, old, new, capsys):
@@ -319,12 +354,12 @@ def printed(notebook):
     return "".join(output.get("text", "") for output in outputs)
 
 
-@pytest.mark.parametrize("number", range(1, 5))
+@pytest.mark.parametrize("number", LABS)
 def test_the_committed_lab_passes_every_check(number):
     assert re.search(r"^(\d) of \1 exercises pass", printed(nbformat.read(LABS[number], 4)), re.M)
 
 
-@pytest.mark.parametrize("number", range(1, 5))
+@pytest.mark.parametrize("number", LABS)
 def test_the_students_copy_runs_to_the_end_and_passes_nothing(number):
     copy = without_solutions(json.loads(LABS[number].read_bytes()))
     assert "lecturer" not in json.dumps(copy)

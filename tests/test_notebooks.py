@@ -95,8 +95,7 @@ def test_refreshing_leaves_nothing_of_the_run(refreshed):
     assert paths.outputs[0].text == "masks.png [] <object object>\n"
     assert slider.outputs == []
     assert [output.data for output in explorer.outputs] == [{"image/png": "AAAA"}]
-    assert title.metadata == {"slideshow": {"slide_type": "slide"}}
-    assert answer.metadata == {}
+    assert title.metadata == answer.metadata == {}
     assert answer.id != again.id
     assert "widgets" not in refreshed.metadata
 

@@ -9,8 +9,8 @@ from PIL import Image
 import bgs_core as bgs
 from bgs_core.course import stored_result
 from bgs_core.evaluation import best
-from bgs_core.studies import highway, highway_claims, probes, reproduction
-from bgs_core.studies.claims import Claim, Verdicts, claims_table
+from bgs_core.studies import findings, highway, highway_claims, probes, reproduction, seeds
+from bgs_core.studies.claims import FAILS, HOLDS, Claim, Verdicts, claims_table
 
 ROOT = Path(__file__).resolve().parents[1]
 # What plain NumPy versions of the five methods reach on `highway`, with shadows as background.
@@ -35,19 +35,24 @@ def test_reproduce_writes_every_figure_and_table(tmp_path, monkeypatch):
     write_clip(tmp_path / "clips" / "=sunny", shadow_label=50)
     write_clip(tmp_path / "clips" / "007", shadow_label=0)
     out = tmp_path / "out"
-    written = bgs.studies.reproduce(out, tmp_path / "clips")
+    written = bgs.studies.reproduce(out, tmp_path / "clips", seeds=2)
     assert set(written) == set(out.glob("[!.]*"))
     assert {"synthetic_figure_1.png", "real_figure_2.png", "noise.csv"} < {x.name for x in written}
     assert len(list(out.glob("*_masks_*.png"))) == 5
     claims = pd.read_csv(out / "synthetic_claims.csv")
-    assert claims.section.unique().tolist() == [3.1, 3.2, 3.3, 3.4, 3.5, 4]
-    assert set(claims.verdict) == {"holds", "does not hold"}
+    assert sorted(claims.section.unique()) == [3.1, 3.2, 3.3, 3.4, 3.5, 4]
+    assert set(claims.verdict) >= {"holds", "does not hold", "too close to call"}
+    assert claims.verdict[0] == claims.on_real_clips[0]
+    assert set(pd.read_csv(out / "synthetic_sweeps.csv").seed) == {0, 1}
+    assert pd.read_csv(out / "synthetic_intervals.csv").f_held_out.str.contains("±").all()
     settings = pd.read_csv(out / "real_best_settings.csv")
     assert set(zip(settings["clip"], settings.shadows, strict=True)) == {
         ("'=sunny", "foreground"),
         ("007", "background"),
     }
-    assert (settings.f_best >= settings.f_for_all).all()
+    assert (
+        settings.f_best >= settings[["f_for_all", "f_held_out"]].max(axis=1, skipna=False)
+    ).all()
 
 
 def test_footage_without_truth_is_refused_before_any_work(tmp_path):
@@ -97,12 +102,42 @@ def test_verdicts_follow_the_scores():
             | bgs.Score(tp=tp, fn=100 - tp).as_dict()
             for name, tp in zip(highway.METHODS, found, strict=True)
         ]
-        table = highway_claims.rankings(highway.Comparison(stored=pd.DataFrame(rows)))
-        return (table.verdict == "holds").tolist()
+        study = highway.Comparison(stored=pd.DataFrame(rows))
+        table = findings.verdicts(highway_claims.measure(study, [highway_claims.rankings]))
+        return "".join(table.verdict.map({HOLDS: "+", FAILS: "-", findings.UNTESTED: "?"}))
 
-    # With one clip, tuning gains nothing: the fifth claim must fail and the seventh hold.
-    assert verdicts([30, 50, 60, 90, 95]) == [True, True, True, True, False, True, True, True]
-    assert verdicts([95, 90, 60, 50, 30]) == [False] * 6 + [True, False]
+    # One clip cannot say what is lost by one setting for all.
+    assert verdicts([30, 50, 60, 90, 95]) == "++++?+?+"
+    assert verdicts([95, 90, 60, 50, 30]) == "----?-?-"
+
+
+@pytest.mark.parametrize(
+    ("values", "verdict", "figure"),
+    [  # The half-width is 4.303 times the deviation over √3.
+        ([0.84, 0.85, 0.86], HOLDS, "0.85 ± 0.025"),
+        ([0.81, 0.83, 0.85], findings.CLOSE, "0.83 ± 0.050"),
+        ([0.5, 0.6, 0.55], FAILS, "0.55 ± 0.124"),
+        ([0.805], findings.CLOSE, "0.805"),
+    ],
+)
+def test_a_verdict_needs_the_whole_interval(values, verdict, figure):
+    found = findings.as_table(findings.claim("1", "a", findings.over(0.8, "F", x)) for x in values)
+    assert findings.verdicts(found).iloc[0, 2:].tolist() == ["F over 0.8", figure, verdict]
+
+
+def test_five_other_seeds_contradict_no_verdict():
+    found = stored_result("seed_findings")
+    first, second = (findings.verdicts(part).verdict for _, part in found.groupby(found.seed // 5))
+    assert sorted(found.seed.unique()) == list(range(10)) and {HOLDS, FAILS} < set(first)
+    assert {HOLDS, FAILS} not in map(set, zip(first, second, strict=True))
+
+
+@pytest.mark.slow
+def test_the_stored_findings_are_those_that_the_code_gives():
+    """Of one seed. Lesson 09 holds its own seed's scores to the stored ones."""
+    stored, (_, fresh) = stored_result("seed_findings").query("seed == 7"), seeds.run(7)
+    assert stored.claim.tolist() == fresh.claim.tolist()
+    assert np.allclose(stored.margin, fresh.margin, rtol=0.01, atol=0.003)
 
 
 def test_probes_by_hand():
@@ -124,7 +159,7 @@ def test_local_thresholds_find_what_no_single_one_can():
 def test_claims_show_as_text():
     shown = Verdicts(claims_table([Claim("1", "<b>", "x < 1", "2", holds=False)]))
     assert "&lt;b&gt;" in shown._repr_html_()
-    assert repr(shown) == "0 of 1 claims hold"
+    assert repr(shown) == "does not hold: 1"
 
 
 @pytest.mark.parametrize("name", PLAIN)

@@ -85,10 +85,9 @@ def normalised(notebook: NotebookNode, folder: Path) -> NotebookNode:
             for number, output in enumerate(cell.outputs):
                 for holder, key in texts_in(output):
                     holder[key] = portable(holder[key], folder, f"{cell.id}_{number}")
-        kept = {key: cell.metadata[key] for key in ("tags", "jupyter") if cell.metadata.get(key)}
-        if slide := slide_type(cell):
-            kept["slideshow"] = {"slide_type": slide}
-        cell.metadata = kept
+        tags = cell.metadata.get("tags", ())
+        folded = {"jupyter": {"source_hidden": True}} if "check" in tags else {}
+        cell.metadata = ({"tags": tags} if tags else {}) | folded
     return nbformat.v4.new_notebook(cells=notebook.cells, metadata=METADATA)
 
 
@@ -104,6 +103,8 @@ def lasting_outputs(outputs: list[NotebookNode]) -> list[NotebookNode]:
             elif output.text:
                 kept.append(output)
             continue
+        if "bgs-saved" in output.get("data", {}).get("text/html", ""):
+            continue  # an explorer's note for a reopened notebook
         if WIDGET_VIEW in output.get("data", ()):
             output.data = {kind: data for kind, data in output.data.items() if is_picture(kind)}
         if "data" not in output or any(output.data.values()):  # a finished bar leaves a blank
@@ -116,13 +117,6 @@ def portable(text: str, folder: Path, table_id: str) -> str:
         text = text.replace(f"{prefix}{os.sep}", "")
     text = re.sub(r" at 0x[0-9a-fA-F]+>", ">", text.replace(str(folder), "."))
     return re.sub(r'(?<=[#"])T_[0-9a-f]{5}', f"T_{table_id}", text)  # pandas draws these at random
-
-
-def slide_type(cell: NotebookNode) -> str | None:
-    """A heading starts a slide; a minor heading or a figure starts one beneath it."""
-    if cell.cell_type == "markdown" and (heading := re.match(r"#+(?= )", cell.source)):
-        return "slide" if len(heading[0]) <= 2 else "subslide"
-    return "subslide" if any(map(holds_picture, cell.get("outputs", ()))) else None
 
 
 def is_picture(kind: str) -> bool:

@@ -1,4 +1,4 @@
-"""Turning a wrong answer into a hint. A check knows results, right and wrong, but no solution."""
+"""Turning a wrong answer into a hint. A check knows the results of the usual mistakes."""
 
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -70,6 +70,9 @@ def expect(
     if not equals(right):
         cause = next((f": {why}" for why, wrong in (slips or {}).items() if equals(wrong)), ".")
         is_mask = np.asarray(right).dtype == bool and np.isin(values, (0, 1)).all()
+        if values.size > 12:  # show where they differ
+            wrong = ~np.isclose(values, right, tolerance, 1e-9, equal_nan=True)
+            values, right = values[wrong][:3], np.asarray(right)[wrong][:3]
         got = values.astype(bool) if is_mask else values
         raise Hint(f"{case}, {_shown(got)} where {_shown(right)} was expected{cause}")
 

@@ -22,11 +22,12 @@ def scores(curves: pd.DataFrame) -> pd.DataFrame:
     parts = []
     for scene, rows in curves.groupby("clip", sort=False):
         by_seed = rows.assign(clip=rows.seed).drop(columns="seed")
-        both = {"f_best": best(by_seed), "f_held_out": cross_validate(by_seed)}
-        table = pd.DataFrame(
-            {x: y.set_index(["method", "clip"]).f_measure for x, y in both.items()}
+        keys = ["method", "clip"]
+        held_out = cross_validate(by_seed).set_index(keys).f_measure.rename("f_held_out")
+        table = best(by_seed)[[*keys, "f_measure"]].join(held_out, keys)
+        parts.append(
+            table.rename(columns={"clip": "seed", "f_measure": "f_best"}).assign(clip=scene)
         )
-        parts.append(table.rename_axis(["method", "seed"]).reset_index().assign(clip=scene))
     return pd.concat(parts, ignore_index=True)
 
 

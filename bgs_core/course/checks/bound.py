@@ -1,5 +1,7 @@
 """Lab 4: the noise bound."""
 
+import itertools
+import sys
 import tracemalloc
 from typing import Any
 
@@ -9,6 +11,7 @@ from ...bound import noise_bound
 from ..hints import Answer, Hint, expect, numbers_from
 from ..pixels import curve_of, simulated_pixels
 
+SORT = "Sort one class, and count with `np.searchsorted`."
 TARGET = 0.91  # between the paper's best rule and the optimal one
 
 
@@ -40,18 +43,23 @@ def area_under_curve(answer: Answer) -> None:
     trial([5, 1, 2], [3, 7], 5 / 6, {"`searchsorted` needs its first array sorted.": 1})
     trial([1, 3], [3, 4], 0.875, {"a tie counts as half a win.": {0.75, 1}})
 
-    distances = np.arange(3000)
+    distances, lines, tracer = np.arange(6000) % 256, itertools.count(), sys.gettrace()
+
+    def count_lines(*_: Any) -> Any:
+        if next(lines) > 200 * distances.size:
+            raise Hint(f"the result is right, but a loop over all pairs would take hours. {SORT}")
+        return count_lines
+
     tracemalloc.start()
+    sys.settrace(count_lines)
     try:
         answer(distances, distances)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
+        sys.settrace(tracer)
         tracemalloc.stop()
     if peak > distances.size**2 / 2:
-        raise Hint(
-            "the result is right, but a table of all pairs would not fit in memory for the pixels "
-            "below. Sort one class, and count with `np.searchsorted`."
-        )
+        raise Hint(f"the result is right, but a table of all pairs would not fit in memory. {SORT}")
 
 
 def f_measure(answer: Answer) -> None:
@@ -87,7 +95,8 @@ def accuracy_after(answer: Answer) -> None:
         "the shadows are missing.": accuracy(0.1, 0.05, 0),
     }
     expect("For 4 frames with noise 0.1", answer, [4, 0.1], accuracy(0.1, 0.05), slips, 2e-4)
-    expect("For 9 frames with noise 0.06", answer, [9, 0.06], accuracy(0.06, 0.02), None, 2e-4)
+    expect("For 9 frames with noise 0.06", answer, [9, 0.06], accuracy(0.06, 0.02), None, 1e-6)
+    expect("For 1 frame with noise 0.13", answer, [1, 0.13], accuracy(0.13, 0.13), None, 1e-6)
 
 
 def own_rule(answer: Answer) -> None:
@@ -97,10 +106,12 @@ def own_rule(answer: Answer) -> None:
         raise Hint("some distances are NaN. Did you divide by the value of a black pixel?")
     curve = curve_of(*distances)
     reached = curve.unbiased().balanced_accuracy
-    if curve.auc < 0.4:
+    if not np.allclose(distances[1], answer(classes[1].astype(int), model.astype(int)), 1e-3, 1e-3):
+        advice = (
+            "Its distances change when the pixels are not uint8, so uint8 wrapped. Convert first."
+        )
+    elif curve.auc < 0.4:
         advice = "A distance should be larger for foreground, and yours is smaller."
-    elif reached < 0.75:
-        advice = "That is below every rule of the paper. Did uint8 wrap?"
     else:
         advice = (
             "Ask two questions of each pixel: how far is it from the model, and how far from what "

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._base import MOVING, Mask
-from ...footage.clip import Clip
+from ..._base import Mask
+from ...footage import Clip, open_clip
 from ...methods import KernelDensity
 from ..hints import Answer, expect, one_pixel, times_flagged
 
@@ -79,25 +79,10 @@ def held_out_score(answer: Answer) -> None:
     )
 
 
-class _Road(Clip):
+def _road(level: int, cars: list[int], clutter: int) -> Clip:
     """An empty frame, then one with a row of cars and two rows of clutter, at these contrasts."""
-
-    def __init__(self, name: str, road: int, cars: list[int], clutter: int) -> None:
-        self.name, self.numbers = name, range(2)
-        self._pictures = np.full((2, 3, len(cars)), road, np.uint8)
-        self._pictures[1, 0] += np.array(cars, np.uint8)
-        self._pictures[1, 1:] += clutter
-
-    def __len__(self) -> int:
-        return 2
-
-    def _frame(self, position: int) -> NDArray[np.uint8]:
-        return self._pictures[position].copy()
-
-    def _truth(self, position: int) -> NDArray[np.uint8]:
-        labels = np.zeros_like(self._pictures[0])
-        labels[0] = MOVING * position
-        return labels
+    contrasts = np.array([[[0] * 4] * 3, [cars, [clutter] * 4, [clutter] * 4]], np.uint8)
+    return open_clip(level + contrasts, truth=(contrasts > 0) & (np.arange(3) == 0)[:, None])
 
 
 @dataclass
@@ -115,8 +100,8 @@ class _FirstFrame:
 
 def fair_score(answer: Answer) -> None:
     # With margins of 10, 30 and 50, F is 1/2, 1 and 2/5 in tuning, and 1, 2/3 and 2/5 in the test.
-    tuning = _Road("tuning", 20, cars=[40, 40, 40, 60], clutter=20)
-    test = _Road("test", 120, cars=[20, 20, 40, 60], clutter=0)
+    tuning = _road(20, cars=[40, 40, 40, 60], clutter=20)
+    test = _road(120, cars=[20, 20, 40, 60], clutter=0)
     grid = {"margin": [10, 30, 50]}
     slips = {
         "that F was measured on the clip that chose the setting. "

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.special import chdtrc
 
 from ...methods import MixtureOfGaussians
 from ..hints import Answer, Hint, expect, numbers_from, one_pixel, sweep_table, times_flagged
@@ -25,6 +26,12 @@ def false_alarm_rate(answer: Answer) -> None:
         "square each channel first, and average afterwards.": {0.0094, 0.0325},
     }
     expect("For 1.5 sigmas in colour", answer, [1.5, 3, rng], 0.0803, slips, tolerance=0.08)
+    for distance, channels in zip(rng.uniform(0.3, 1.2, 3).round(2), (1, 2, 3), strict=True):
+        case, right = (
+            f"For {distance} sigmas in {channels} channels",
+            chdtrc(channels, channels * distance**2),
+        )
+        expect(case, answer, [distance, channels, rng], right, tolerance=0.015)
 
 
 def fit(answer: Answer) -> None:
@@ -117,7 +124,7 @@ def background_components(answer: Answer) -> None:
 
 
 def fastest_rate(answer: Answer) -> None:
-    for wanted, limit in (150, 0.7), (40, 0.9), (400, 0.6):
+    for wanted, limit in (150, 0.7), (40, 0.9), (400, 0.6), (12, 0.8):
         rate = float(numbers_from(answer(wanted, limit), ()))
         case = f"For {wanted} frames and T = {limit}, your rate is {rate:.3g}"
         if not 0 < rate < 0.5:
@@ -126,7 +133,7 @@ def fastest_rate(answer: Answer) -> None:
             learning_rate=rate, background_weight=limit, initial_variance=100, min_variance=100
         )
         kept = times_flagged(model, one_pixel(50, *[200] * (3 * wanted)))
-        if abs(kept - wanted) > 1:
+        if not -0.99 < np.log(limit) / np.log1p(-rate) - wanted < 0.5:  # in frames, before rounding
             slips = {
                 " The answer depends on T as well.": 1,
                 " Weight is lost by equal shares, not by equal steps.": 1 - limit,

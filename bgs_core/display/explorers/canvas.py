@@ -94,7 +94,7 @@ def tiles(
     return [Box(left + c * pitch, above + r * (above + height), width, height) for r, c in places]
 
 
-def paste(picture: Image.Image, box: Box, image: Array, *titles: str) -> None:
+def paste(picture: Image.Image, box: Box, image: Array, *titles: str, room: int = 290) -> None:
     """Put a frame or a mask in its place, under its titles."""
     shrinks = image.shape[1] > box.width
     blocky = box.width >= 2 * image.shape[1]
@@ -103,7 +103,7 @@ def paste(picture: Image.Image, box: Box, image: Array, *titles: str) -> None:
     for line, title in enumerate(titles):
         middle = box.left + box.width // 2, box.top - LINE * (len(titles) - line) + 11
         size, colour = (15, "#555a63") if line else (18, INK)
-        write(picture, middle, title, size, colour, centred=True, room=max(box.width, 290))
+        write(picture, middle, title, size, colour, centred=True, room=max(box.width, room))
 
 
 def write(

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import ipywidgets as widgets
 import numpy as np
+from IPython import get_ipython
 from PIL import Image
 
 from ..._base import MOVING, Parameter, Score, is_scored, shadows_are_foreground
@@ -67,11 +68,12 @@ class ClipExplorer(Explorer):
         self._place: tuple[int, int] | None = None
 
         self._frame = widgets.IntSlider(position, **ends, **styling("frame"))
-        self._frame.style.description_width = "45px"
+        self._frame.add_class("bgs-seeks").style.description_width = "45px"  # touching it pauses
         interval = 1000 / min(clip.fps or 25, 25)
         self._play = widgets.Play(value=position, interval=round(interval), repeat=True, **ends)
         self._play.show_repeat, self._play.layout.flex = False, "none"
         self._play_link = widgets.jslink((self._play, "value"), (self._frame, "value"))
+        self._play.observe(self._pause_for_cells, "playing")
         far: dict[str, Any] = {"max": last_start, "continuous_update": False}
         self._start = widgets.IntSlider(
             start, **far, **styling("window starts at", "The window's first frame")
@@ -90,6 +92,15 @@ class ClipExplorer(Explorer):
             rows.append(wrapped([self._start, self._warm_up]).add_class("bgs-ruled"))
         super().__init__(self._draw_window, own | theirs, rows, self._click)
 
+    def _pause_for_cells(self, change: Any) -> None:
+        """The browser plays on after a rerun has removed the view, so any cell stops it."""
+        if shell := get_ipython():
+            listen = shell.events.register if change.new else shell.events.unregister
+            listen("pre_run_cell", self._pause)
+
+    def _pause(self, _cell: Any) -> None:
+        self._play.playing = False
+
     @property
     def position(self) -> int:
         return self._frame.value
@@ -97,7 +108,7 @@ class ClipExplorer(Explorer):
     @styled
     def _draw_window(self) -> tuple[Image.Image, list[str]]:
         picture, headline = self._paint()
-        return picture, [headline, self._history()]
+        return picture, [*headline.split("\n"), self._history()]
 
     def _settle(self) -> None:
         """Bring the window to where its controls say."""

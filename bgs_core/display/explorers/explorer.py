@@ -8,11 +8,14 @@ from contextlib import contextmanager
 from typing import Any
 
 import ipywidgets as widgets
+from IPython.display import display
 from PIL import Image
 
 from .canvas import captioned
 
 SAVED_WIDTH = 960
+CONTROLS_HEIGHT = 400  # CSS pixels, with JupyterLab's own bars; the picture gets the rest
+INTERRUPTED = "Interrupted, so the picture is out of date. Move a control to draw it again."
 
 CSS = """<style>
 .bgs-picture { width: 100%; margin: 0; transition: opacity .1s }
@@ -26,11 +29,20 @@ CSS = """<style>
 .bgs-ruled { border-top: 1px solid var(--jp-border-color2, #ddd); margin-top: 4px }
 .bgs-tabs.widget-tab > .lm-TabBar .lm-TabBar-tab { flex: 0 1 auto }
 .bgs-stage { position: relative }
+.jp-OutputArea-child:has(+ * .bgs-saved):has(+ * + * .bgs-explorer),
+.jp-OutputArea-child:has(+ * .bgs-explorer):has(.bgs-saved) {
+  display: none }
 .bgs-text p { margin: 0; line-height: 1.5; font-variant-numeric: tabular-nums }
 .bgs-text p + p { color: var(--jp-ui-font-color2, grey) }
 .bgs-text summary { color: var(--jp-error-color1, red); line-height: 1.5; cursor: pointer }
 .bgs-text pre { line-height: 1.3; white-space: pre-wrap }
-</style>"""
+</style><img src="data:," onerror="window.bgsPauses ??= !addEventListener('pointerdown', event =>
+  event.target.closest('.bgs-seeks, .bgs-glass')?.closest('.bgs-explorer')
+    .querySelector('.widget-play .fa-pause')?.parentNode.click(), true)">"""
+
+# Between the still and the live view. Reopened, a notebook has an error for the view: hide it.
+SAVED = """<div class="bgs-saved"><i>Run this cell to use the explorer's controls.</i></div><style>
+.jp-OutputArea-child:has(.bgs-saved) + *:not(:has(.bgs-explorer)) { display: none }</style>"""
 
 # ipywidgets reports no clicks on an image, so a pane over it types them into a hidden text box.
 GLASS = """<div onclick="
@@ -79,10 +91,12 @@ class Explorer(widgets.VBox):
             self.clicks = widgets.Text(continuous_update=False, layout={"display": "none"})
             self.clicks.observe(self._clicked, "value")
             stage += [widgets.HTML(GLASS).add_class("bgs-glass"), self.clicks]
+        aspect = self.picture.width / self.picture.height
+        fitting = f"max(600px, (100vh - {CONTROLS_HEIGHT}px) * {aspect:.2f})"
         super().__init__(
             [
                 widgets.HTML(CSS, layout={"display": "none"}),
-                widgets.VBox(stage).add_class("bgs-stage"),
+                widgets.VBox(stage, layout={"max_width": fitting}).add_class("bgs-stage"),
                 self.text,
                 *([wrapped(list(controls.values()))] if rows is None else rows),
             ],
@@ -104,8 +118,9 @@ class Explorer(widgets.VBox):
         try:
             yield
             self._redraw()
-        except Exception as error:
-            summary = html.escape(f"{type(error).__name__}: {error}")
+        except BaseException as error:  # after an interrupt too, the picture is out of date
+            cause = f"{type(error).__name__}: {error}"
+            summary = html.escape(cause if isinstance(error, Exception) else INTERRUPTED)
             details = html.escape(traceback.format_exc())
             self.text.value = f"<details><summary>{summary}</summary><pre>{details}</pre></details>"
             self.add_class("bgs-failed")
@@ -133,12 +148,12 @@ class Explorer(widgets.VBox):
         self.image.value = _jpeg(self.picture, quality=90)
         self.text.value = "".join(f"<p>{html.escape(line)}</p>" for line in caption)
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        """The live view and a still. A reader with no kernel, such as GitHub, shows the still."""
+    def _ipython_display_(self) -> None:
+        """A still, and the live view, which hides it for as long as it lives."""
         still = captioned(self.picture, self.caption)
         still.thumbnail((SAVED_WIDTH, still.height), Image.Resampling.LANCZOS)
-        extras = {"image/jpeg": _jpeg(still, quality=78, optimize=True), "text/plain": repr(self)}
-        return super()._repr_mimebundle_(**options) | extras
+        saved = {"image/jpeg": _jpeg(still, quality=78, optimize=True), "text/plain": repr(self)}
+        display(saved, {"text/html": SAVED}, self._repr_mimebundle_(), raw=True)
 
     def __repr__(self) -> str:
         return "<Explorer: run this cell in Jupyter to use its controls>"

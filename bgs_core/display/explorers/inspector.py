@@ -11,9 +11,9 @@ from PIL import Image, ImageDraw
 
 from ..._base import MOVING, SHADOW, STATIC, Array, Pixel, check_pixel
 from ...footage import Clip
-from ...methods import Recipe
+from ...methods import PixelModel, Recipe
 from ..colours import HIGHLIGHT, as_rgb
-from ..plots.pixels import CHANNELS, channels, draw_belief, draw_trace
+from ..plots.pixels import CHANNELS, background_flags, channels, draw_belief, draw_trace
 from ..plots.traces import Trace, follow
 from ..style import INK, RED, Axes, colour
 from .canvas import WIDTH, Box, Canvas, paste, tiles, write
@@ -134,7 +134,7 @@ class Inspector(ClipExplorer):
         hint = "Click on the frame to choose a pixel, or on the chart to choose a frame."
         if len(shown) < len(value):
             hint += " The method sees all three channels."
-        return picture, f"{self._recipe.name}. {hint}"
+        return picture, f"{self._recipe.name}. {hint}{_components(belief, shown)}"
 
     def _charts(
         self, trace: Trace, shown: list[int], tint: str
@@ -188,6 +188,20 @@ class Inspector(ClipExplorer):
         }
         for middle, (fact, ink) in zip(itertools.count(lens.top + 15, 28), facts.items()):
             write(picture, (LENS + 14, middle), fact, 17, ink)
+
+
+def _components(belief: PixelModel | None, shown: list[int]) -> str:
+    """A line that lists the components of a mixture, in the channels on show."""
+    if belief is None or belief.weights is None or belief.sigmas is None:
+        return ""
+    parts = zip(
+        belief.weights, belief.centres, belief.sigmas, background_flags(belief), strict=True
+    )
+    return "\nComponents: " + " · ".join(
+        f"weight {weight:.2f}, mean {'/'.join(f'{x:.0f}' for x in mean[shown])}, "
+        f"σ {sigma[shown[0]]:.1f}{' (background)' * bool(counts)}"
+        for weight, mean, sigma, counts in parts
+    )
 
 
 def notable_pixel(window: Window, kind: str) -> Pixel:

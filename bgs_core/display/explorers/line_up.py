@@ -17,7 +17,7 @@ from .clip_explorer import ClipExplorer, two_places
 from .controls import Dials
 from .window import Playback
 
-PLANE = 290  # the side of the precision–recall plane
+PLANE = 230  # the side of the precision–recall plane
 
 
 def side_by_side(methods: Any, clip: Clip, **window: Any) -> "LineUp":
@@ -67,7 +67,7 @@ class LineUp(ClipExplorer):
         runs, position, scored = self._current(), self.position, self.window.has_truth
         frame, truth = self.window[position]
         count = len(runs) + 1
-        columns = min(count, 2 if count == 4 else 3 if scored or count < 7 else 4)
+        columns = min(count, 3 if count in (5, 6) else 4)
         room = WIDTH - (PLANE + 110) * scored
         boxes = tiles(count, columns, frame.shape, room, 225 if count > 3 else 330, 1 + scored)
         if "canvas" not in self._memo:
@@ -93,9 +93,9 @@ class LineUp(ClipExplorer):
                 paste(picture, box, mask, name, *["no truth for this frame"] * scored)
             else:
                 here, overall = result.scores[position].f_measure, result.total.f_measure
-                scores = f"F {two_places(overall)} in the window, {two_places(here)} here"
+                scores = f"F {two_places(overall)} overall, {two_places(here)} here"
                 errors = error_image(mask, truth, self.shadows)
-                paste(picture, box, errors, name, scores)
+                paste(picture, box, errors, name, scores, room=room // columns - 10)
         if not scored:
             return picture, "These frames have no ground truth, so the masks are not scored."
         error_key(picture, boxes[0].left, boxes[-1].bottom + 22)
@@ -103,10 +103,10 @@ class LineUp(ClipExplorer):
 
     def _plane(self, bottom: int) -> Canvas:
         place = Box(WIDTH - PLANE - 32, 20, PLANE, PLANE)
-        canvas = Canvas(max(bottom + 40, place.bottom + 70 + 26 * len(self._looks)))
+        canvas = Canvas(max(bottom + 40, place.bottom + 75 + 26 * len(self._looks)))
         ax = canvas.axes(place)
         precision_recall_plane(ax)
         for name, look in self._looks.items():
             mark(ax, math.nan, math.nan, look, literal(name if len(name) < 32 else f"{name[:30]}…"))
-        ax.legend(loc="upper left", bbox_to_anchor=(0, -0.2), borderaxespad=0)
+        ax.legend(loc="upper left", bbox_to_anchor=(0, -0.27), borderaxespad=0)
         return canvas
