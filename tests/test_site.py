@@ -31,8 +31,9 @@ UNDRAWN = r"""() => {
 OUT_OF_REACH = """() => Reveal.getSlides().filter(slide => {
     const {h, v} = Reveal.getIndices(slide);
     Reveal.slide(h, v);
-    const box = slide.getBoundingClientRect(), scrolls = getComputedStyle(slide).overflowY == 'auto';
-    const cut = slide.scrollHeight > slide.clientHeight + 2 || slide.scrollWidth > slide.clientWidth + 2;
+    const box = slide.getBoundingClientRect();
+    const scrolls = getComputedStyle(slide).overflowY == 'auto';
+    const cut = slide.scrollHeight - slide.clientHeight + slide.scrollWidth - slide.clientWidth > 2;
     return box.bottom > innerHeight + 2 || box.right > innerWidth + 2 || (cut && !scrolls);
 }).map(slide => slide.textContent.slice(0, 80))"""
 
@@ -86,7 +87,8 @@ def test_every_page_and_slide_is_whole_with_no_connection(tmp_path):
         browser.close()
     server.shutdown()
 
-    inside = (urldefrag(link) for link in links if link.startswith(home) and link != home)
+    anchors |= {(home, name) for address, name in anchors if address == f"{home}index.html"}
+    inside = (urldefrag(link) for link in links if link.startswith(home))
     faults += [x for x in inside if (x.url, unquote(x.fragment).lstrip("/")) not in anchors]
     assert not faults
     assert formulas > 500

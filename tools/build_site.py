@@ -1,10 +1,11 @@
-"""Build the website and a deck of slides for each lesson, from the saved notebooks. It needs Quarto.
+"""Build the website and each lesson's slides from the saved notebooks, with Quarto.
 
 python tools/build_site.py [FOLDER]        by default, build/site
 """
 
 import argparse
-import copy
+import base64
+import io
 import json
 import re
 import shutil
@@ -15,6 +16,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from PIL import Image
+
 from bgs_core.course.handout import without_solutions
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -23,7 +26,7 @@ LABS = sorted(ROOT.glob("notebooks/labs/*.ipynb"))
 PAGES = [*ROOT.glob("docs/*.md"), *ROOT.glob("*.md"), ROOT / "data/README.md"]
 PICTURES = [ROOT / "docs/cover.jpg"]
 MARK = ".bgs-site"  # a folder with this in it is ours to replace
-SLIDE_LINES = 17  # of text; a picture counts as most of them
+SLIDE_LINES = 20  # of text
 DECK = {"width": 1280, "height": 720, "scrollable": True, "auto-stretch": False, "css": "/site.css"}
 ANSWER = re.compile(r"<details>.*?</details>", re.DOTALL)
 
@@ -60,7 +63,7 @@ def shown_cells(notebook: dict[str, Any], path: Path, prefix: str = "") -> Itera
         if cell["cell_type"] == "markdown":
             yield text_cell(for_quarto("".join(cell["source"]), path, prefix))
         elif "check" not in cell["metadata"].get("tags", ()):
-            yield copy.deepcopy(cell)
+            yield cell
 
 
 def parts_of(cell: Cell) -> Iterator[tuple[Cell, float]]:
@@ -76,28 +79,27 @@ def parts_of(cell: Cell) -> Iterator[tuple[Cell, float]]:
             )
             yield text_cell(part), 1 if ANSWER.match(part) else tall + 0.7
         return
-    if "plain" in cell["metadata"].get("tags", ()) or not cell["outputs"]:
-        yield cell | {"outputs": []}, 0.8 * len(cell["source"]) + 1
-    for output in cell["outputs"]:
+    if cell["source"][0].startswith(("def ", "class ")) or "plain" in cell["metadata"].get("tags", ()):
+        yield text_cell(f"```python\n{''.join(cell['source'])}\n```"), 0.7 * len(cell["source"]) + 1
+    for output in cell["outputs"]:  # a deck shows no cell's own code
         data = output.get("data", {"text/plain": output.get("text")})
-        is_text = not any(kind.startswith("image/") or kind == "text/html" for kind in data)
-        tall = 0.8 * len(data["text/plain"]) + 1 if is_text else SLIDE_LINES - 4
-        yield cell | {"source": ["#| echo: false\n", "pass"], "outputs": [output]}, tall
+        tall = 0.8 * len(data["text/plain"]) + 1
+        if pictures := [content for kind, content in data.items() if kind.startswith("image/")]:
+            width, height = Image.open(io.BytesIO(base64.b64decode("".join(pictures[0])))).size
+            tall = min(30 * height / width, SLIDE_LINES - 3)
+        yield cell | {"outputs": [output]}, tall
 
 
 def as_slides(cells: list[Cell]) -> Iterator[Cell]:
     """A heading starts a slide, and so does whatever would overfill one."""
-    used = 0.0
+    used, heading = 0.0, "## The question"
     for part, tall in (part for cell in cells for part in parts_of(cell)):
-        if heading := re.match(
-            r"#{2,3} (.*)", part["source"][0] * (part["cell_type"] == "markdown")
-        ):
-            yield text_cell(f"## {heading[1]}")
-            used = 2
+        if part["cell_type"] == "markdown" and (found := re.match(r"#{2,3} (.*)", part["source"][0])):
+            used, heading = 0, f"## {found[1]}"
             continue
-        if used > 2 and used + tall > SLIDE_LINES:
-            yield text_cell("##")
-            used = 0
+        if not used or used + tall > SLIDE_LINES:
+            yield text_cell(heading)
+            used = 2
         used += tall
         yield part
 

@@ -36,8 +36,8 @@ CSS = """<style>
 .bgs-text p + p { color: var(--jp-ui-font-color2, grey) }
 .bgs-text summary { color: var(--jp-error-color1, red); line-height: 1.5; cursor: pointer }
 .bgs-text pre { line-height: 1.3; white-space: pre-wrap }
-</style><img src="data:," onerror="window.bgsPauses ??= !addEventListener('pointerdown', event =>
-  event.target.closest('.bgs-seeks, .bgs-glass')?.closest('.bgs-explorer')
+</style><img src="data:," onerror="window.bgsPauses ??= !window.addEventListener(
+  'pointerdown', event => event.target.closest('.bgs-seeks, .bgs-glass')?.closest('.bgs-explorer')
     .querySelector('.widget-play .fa-pause')?.parentNode.click(), true)">"""
 
 # Between the still and the live view. Reopened, a notebook has an error for the view: hide it.
