@@ -1,14 +1,25 @@
-"""Time the methods beside OpenCV, and all else that users wait for. Prints Markdown."""
+"""Time the methods beside OpenCV, and all else that users wait for. Prints a table a part."""
 
 import argparse
 import importlib
 import pkgutil
 from pathlib import Path
 
+import pandas as pd
+
 from . import races, report, waits
 from .peers import RACES
 
 PARTS = ["methods", *(module.name for module in pkgutil.iter_modules(waits.__path__))]
+
+
+def measure(part: str, peers: list[str], footage: Path | None) -> pd.DataFrame:
+    if part == "methods":
+        workloads = races.workloads(footage)
+        results = [x for peer in peers for load in workloads for x in races.race(load, peer)]
+        return report.race_table(results)
+    cases = importlib.import_module(f"{waits.__name__}.{part}").cases(footage)
+    return pd.DataFrame(map(report.wait_row, cases))
 
 
 def main() -> None:
@@ -20,23 +31,15 @@ def main() -> None:
         type=Path,
         help="a folder with the clips highway and HighwayI; without it, synthetic scenes",
     )
+    parser.add_argument(
+        "--store", action="store_true", help="replace the tables in benchmarks/results"
+    )
     options = parser.parse_args()
-
-    if "methods" in options.only:
-        workloads = races.workloads(options.footage)
-        results = [
-            result
-            for peer in options.peers
-            for workload in workloads
-            for result in races.race(workload, peer)
-        ]
-        print(*report.ratio_tables(results), *report.cost_table(results), sep="\n", flush=True)
-
-    if topics := [part for part in options.only if part != "methods"]:
-        print("\n" + report.heading(report.WAIT_COLUMNS))
-    for topic in topics:
-        for case in importlib.import_module(f"{waits.__name__}.{topic}").cases(options.footage):
-            print(report.wait_row(case), flush=True)
+    for part in options.only:
+        table = measure(part, options.peers, options.footage)
+        print(f"\n{part}\n{table.to_string(index=False)}", flush=True)
+        if options.store:
+            table.to_csv(Path(__file__).parent / "results" / f"{part}.csv", index=False)
 
 
 if __name__ == "__main__":

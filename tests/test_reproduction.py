@@ -173,7 +173,7 @@ def test_the_stored_best_on_highway_is_real_and_matches_the_plain_versions(foota
 
 
 def test_the_pages_show_the_stored_tables():
-    spec = importlib.util.spec_from_file_location("tool", ROOT / "tools" / "store_results.py")
+    spec = importlib.util.spec_from_file_location("tool", ROOT / "tools" / "page_tables.py")
     tool = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(tool)
     pages = [page.read_text(encoding="utf-8") for page in tool.PAGES]

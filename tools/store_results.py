@@ -1,14 +1,8 @@
-"""Recompute the tables in data/results, and rewrite those in docs/ from them.
-
-python tools/store_results.py --footage DIR           all of them
-python tools/store_results.py NAME --footage DIR      one, or several
-python tools/store_results.py                         only the pages, from the stored tables
-"""
+"""Recompute the tables in data/results: those named, or all. Then run page_tables.py."""
 
 import argparse
 import functools
 import platform
-import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
@@ -21,15 +15,12 @@ import pandas as pd
 import bgs_core as bgs
 from bgs_core import studies
 from bgs_core._base import COUNTS, METRICS
-from bgs_core.course import stored_result
-from bgs_core.evaluation import best, summarise
 from bgs_core.methods import METHODS
 from bgs_core.methods.robust.learned import INPUTS
 from bgs_core.studies.highway import labelled_clips
 
 ROOT = Path(__file__).resolve().parents[1]
 FOLDER = ROOT / "data" / "results"
-PAGES = [ROOT / "docs" / f"{name}.md" for name in ("results", "robust", "learned")]
 ROADS = ["highway", "traffic", "HighwayI"]
 LABELLED = ["highway", "traffic", "office", "canoe", "HighwayI"]
 HIDDEN = [
@@ -175,6 +166,12 @@ def robust_copies(footage: Path) -> pd.DataFrame:
     return table[["copy", "clip", *COUNTS, *METRICS[:3]]]
 
 
+def robust_hard(footage: Path) -> pd.DataFrame:
+    hard = {"office[1500:]": clips(footage, ["office"])[0][1500:]}
+    hard |= {f"synthetic {name}": bgs.highway_scene(name) for name in bgs.scenes.SCENES}
+    return trimmed(bgs.compare([bgs.RobustSubtractor], hard, timed=False))
+
+
 RESULTS: dict[str, Callable[[Path], pd.DataFrame]] = {
     "highway_sweeps": highway_sweeps,
     "seed_findings": seed_findings,
@@ -185,9 +182,11 @@ RESULTS: dict[str, Callable[[Path], pd.DataFrame]] = {
     "cleaning": cleaning,
     "robust_ablation": robust_ablation,
     "robust_copies": robust_copies,
+    "robust_hard": robust_hard,
     "primed": primed,
     "objects": objects,
     "learned_ablation": learned_ablation,
+    "noise_bound": lambda _: studies.noise.bound_table([*bgs.bound.RULES, "optimal"]),
     "noise_scenes": lambda footage: studies.noise_scenes.scene_table(labelled_clips(footage)),
     "noise_methods": lambda footage: studies.noise_scenes.method_table(labelled_clips(footage)),
 }
@@ -212,69 +211,18 @@ def store(name: str, footage: Path) -> None:
     known.sort_index().to_csv(path, lineterminator="\n")
 
 
-def page_tables() -> dict[str, pd.DataFrame]:
-    """The tables of the pages, by the name in their markers."""
-    at_defaults = pd.concat([stored_result("defaults"), stored_result("opencv")])
-    means = summarise(at_defaults).set_index("method")
-    memory = means.bytes_per_pixel.map(lambda size: f"{size:.0f}", na_action="ignore")
-    sweeps = stored_result("highway_sweeps")
-    tables = {
-        "defaults": by_clip(at_defaults, "f_measure").assign(
-            **{"mean": means.f_measure, "bytes a pixel": memory}
-        )
-    }
-    for name, rows in (("background", sweeps[sweeps.shadows == "background"]), ("study", sweeps)):
-        settings = studies.highway.Comparison(stored=rows).settings
-        pairs = settings.f_best.map("{:.3f}".format) + settings.f_for_all.map(" ({:.3f})".format)
-        common = "`" + settings.groupby("method").setting_for_all.first() + "`"
-        table = by_clip(settings.assign(pairs=pairs), "pairs")
-        tables[f"best-{name}"] = table.assign(**{"one setting for all": common})
-    median = stored_result("mixture_median")
-    median = pd.concat([median[:1], best(median)]).assign(setting=["default", "best of seven"])
-    shown = median.set_index("setting")[["precision", "recall", "f_measure"]]
-    varied = ["learning_rate", "min_variance", "background_weight"]
-    tables["median"] = shown.assign(**{x: median[x].map("{:g}".format).array for x in varied})
-    claims = studies.highway_claims.rankings(studies.highway.Comparison(stored=sweeps))
-    tables["claims"] = claims.set_index("section").rename(columns={"our_figure": "our figure"})
-    for name, rows in ("learned_ablation", "method"), ("robust_copies", "copy"):
-        table = stored_result(name).pivot_table("f_measure", rows, "clip", sort=False)
-        tables[name] = table.assign(mean=table.mean(axis=1))
-    tables["learned_ablation"].index.name = "without"
-    return tables
-
-
-def by_clip(table: pd.DataFrame, column: str) -> pd.DataFrame:
-    return table.pivot_table(column, "method", "clip", aggfunc="first", sort=False)
-
-
-def markdown(table: pd.DataFrame) -> str:
-    cells = table.reset_index().map(lambda x: f"{x:.3f}" if isinstance(x, float) else x, "ignore")
-    rows = [cells.columns, ["---"] * cells.shape[1], *cells.fillna("").to_numpy()]
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
-
-
-def with_fresh_tables(page: str) -> str:
-    """The page, with what stands between `<!-- table: NAME -->` and `<!-- end -->` replaced."""
-    tables = page_tables()
-    marked = re.compile(r"(<!-- table: (\S+) -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    return marked.sub(lambda found: f"{found[1]}\n{markdown(tables[found[2]])}\n", page)
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(RESULTS))
-    parser.add_argument("--footage", type=Path, metavar="DIR", help="a folder of labelled clips")
+    parser.add_argument(
+        "--footage", type=Path, metavar="DIR", required=True, help="a folder of labelled clips"
+    )
     given = parser.parse_args()
-    if set(given.names) - RESULTS.keys() or (given.names and not given.footage):
-        parser.error(f"give --footage, and names from: {', '.join(RESULTS)}")
-    for name in (given.names or RESULTS) if given.footage else ():
+    if set(given.names) - RESULTS.keys():
+        parser.error(f"give names from: {', '.join(RESULTS)}")
+    for name in given.names or RESULTS:
         print(name, flush=True)
         store(name, given.footage)
-    for page in PAGES:
-        text = with_fresh_tables(page.read_text(encoding="utf-8"))
-        page.write_text(text, encoding="utf-8", newline="\n")
 
 
 if __name__ == "__main__":

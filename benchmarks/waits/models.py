@@ -38,7 +38,8 @@ def cases(footage: Path | None) -> Iterator[Case]:
     for method in METHODS.values():
         warm, cold = (functools.partial(first_mask, method, compiled) for compiled in (True, False))
         yield Case(f"Import and first masks: {title(method)}", warm, limit_ms=1500, repeats=3)
-        yield Case("… the first time, compiling", cold, limit_ms=10_000, repeats=1, warm_up=False)
+        name = f"Import, compile and first masks: {title(method)}"
+        yield Case(name, cold, limit_ms=10_000, repeats=1, warm_up=False)
 
     clip = (
         bgs.open_clip(footage / "highway")[500:650] if footage else bgs.highway_scene("peak")[:150]

@@ -8,7 +8,7 @@ import numpy as np
 
 import bgs_core as bgs
 from benchmarks.timing import Case
-from bgs_core.evaluation import score_frames
+from bgs_core.evaluation import score_frames, score_objects
 
 
 def cases(footage: Path | None) -> Iterator[Case]:
@@ -24,3 +24,5 @@ def cases(footage: Path | None) -> Iterator[Case]:
         limit = 0.3 * size[0] * size[1] / (320 * 240)
         for name, job in jobs.items():
             yield Case(f"{name}, {size[0]}×{size[1]}", job, units=length, limit_ms=limit)
+        job = partial(score_objects, masks, clip)
+        yield Case(f"score_objects, {size[0]}×{size[1]}", job, units=length)
