@@ -79,7 +79,9 @@ def parts_of(cell: Cell) -> Iterator[tuple[Cell, float]]:
             )
             yield text_cell(part), 1 if ANSWER.match(part) else tall + 0.7
         return
-    if cell["source"][0].startswith(("def ", "class ")) or "plain" in cell["metadata"].get("tags", ()):
+    if cell["source"][0].startswith(("def ", "class ")) or "plain" in cell["metadata"].get(
+        "tags", ()
+    ):
         yield text_cell(f"```python\n{''.join(cell['source'])}\n```"), 0.7 * len(cell["source"]) + 1
     for output in cell["outputs"]:  # a deck shows no cell's own code
         data = output.get("data", {"text/plain": output.get("text")})
@@ -94,7 +96,9 @@ def as_slides(cells: list[Cell]) -> Iterator[Cell]:
     """A heading starts a slide, and so does whatever would overfill one."""
     used, heading = 0.0, "## The question"
     for part, tall in (part for cell in cells for part in parts_of(cell)):
-        if part["cell_type"] == "markdown" and (found := re.match(r"#{2,3} (.*)", part["source"][0])):
+        if part["cell_type"] == "markdown" and (
+            found := re.match(r"#{2,3} (.*)", part["source"][0])
+        ):
             used, heading = 0, f"## {found[1]}"
             continue
         if not used or used + tall > SLIDE_LINES:

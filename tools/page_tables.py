@@ -101,7 +101,9 @@ def speed_tables() -> dict[str, pd.DataFrame]:
     return {
         "ratios": ratios,
         "times": pivot(races[races.threads == "1"], "ms", by="workload")[SIZES],
-        "waits": pd.concat(parts.values()).set_index("job").loc[JOBS, ["ms", "peer", "times faster"]],
+        "waits": pd.concat(parts.values())
+        .set_index("job")
+        .loc[JOBS, ["ms", "peer", "times faster"]],
     }
 
 

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._base import Array, Frame, Mask
-from ..._base.jit import Index, inlined, kernel
+from ..._base.jit import Index, inlined, kernel, spread
 
 # Brightness; two colour differences; two slopes of brightness; its mean over a small window.
 LUMA, BLUE, RED, ACROSS, DOWN, BROAD = range(6)
 ZERO = 128  # the differences and slopes are signed, and stored around this
+GRAIN = 100_000  # pixels that are worth a thread
 
 
 def shrunk(pixels: Frame, shape: tuple[int, ...], factor: int) -> Frame:
@@ -22,8 +23,8 @@ def shrunk(pixels: Frame, shape: tuple[int, ...], factor: int) -> Frame:
     if factor == 1:
         split_kernel(pixels, channels, planes.reshape(len(channels), -1))
     else:
-        scratch = np.empty((2, len(channels) * (width + 2 * factor)), np.int32)
-        shrink_kernel(pixels.reshape(height, -1), channels, factor, scratch, planes)
+        rows, grain = pixels.reshape(height, -1), 1 + GRAIN // (factor * width)
+        spread(shrink_kernel, planes.shape[1], grain, rows, channels, factor, planes)
     return planes
 
 
@@ -79,11 +80,12 @@ def split_kernel(pixels: Frame, channels: tuple[int, ...], planes: Frame) -> Non
 
 @kernel
 def shrink_kernel(
-    rows: Frame, channels: tuple[int, ...], factor: int, scratch: NDArray[np.int32], planes: Frame
+    start: int, stop: int, rows: Frame, channels: tuple[int, ...], factor: int, planes: Frame
 ) -> None:
     """Sum down, then along. Blocks that hang over the border repeat its pixels."""
     n, (height, length), share = len(channels), rows.shape, np.float32(1 / (factor * factor))
-    for y in range(planes.shape[1]):
+    scratch = np.empty((2, length + 2 * n * factor), np.int32)
+    for y in range(start, stop):
         for k in range(factor):
             row = min(y * factor + k, height - 1)
             for i in range(length):
