@@ -17,7 +17,7 @@ website:
       - section: Labs
         contents: notebooks/labs/*.ipynb
       - section: Manual
-        contents: [docs/*.md, data/README.md, CHANGELOG.md, CONTRIBUTING.md]
+        contents: [docs/*.md, data/index.md, CHANGELOG.md, CONTRIBUTING.md]
       - href: slides.md
         text: Slides
 

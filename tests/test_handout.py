@@ -63,7 +63,7 @@ def test_students_get_whole_lessons_and_bare_labs(tmp_path):
     originals, copies = contents(ROOT / "notebooks"), contents(folder)
     assert copies.keys() == originals.keys()
     assert handout.startswith(f"Wrote {len(originals)} of {len(originals)} notebooks")
-    assert sum(name.startswith("labs/") for name in copies) == 4
+    assert sum(name.startswith("labs/") for name in copies) == 5
     for name, content in copies.items():
         if name.startswith("labs/"):
             lab = json.loads(content)
@@ -90,7 +90,7 @@ def test_a_students_work_is_never_overwritten(tmp_path, solutions):
     assert edited.read_text() == "three hours of work"
     assert handout.startswith("Wrote 1 of")
     assert edited.name in handout
-    assert handout.count(".ipynb") == (4 if solutions else 1)
+    assert handout.count(".ipynb") == (5 if solutions else 1)
     assert edited.name in str(handout)
 
 

@@ -41,7 +41,7 @@ def for_quarto(text: str, page: Path, prefix: str = "") -> str:
         path = (page.parent / target).resolve()
         if path not in {*LESSONS, *LABS, *PAGES, *PICTURES}:
             return words
-        target = target.replace("README", "index") if path == ROOT / "README.md" else target
+        target = target.replace("README", "index")
         return f"[{words}]({prefix}{target}{anchor})"
 
     text = re.sub(r"\[([^\]]+)\]\((?!https?:)([^)#\s]+)(#[^)]*)?\)", link, text)
@@ -119,7 +119,7 @@ def stage(folder: Path) -> None:
     """Lay out the pages as Quarto wants them."""
     shutil.copytree(ROOT / "site", folder)
     for page in [*PAGES, *PICTURES]:
-        target = folder / ("index.md" if page == ROOT / "README.md" else page.relative_to(ROOT))
+        target = folder / str(page.relative_to(ROOT)).replace("README", "index")
         target.parent.mkdir(exist_ok=True)
         if page in PICTURES:
             shutil.copy(page, target)

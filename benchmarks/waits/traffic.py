@@ -1,4 +1,4 @@
-"""From a recording to objects: the empty scene, priming, regions, boxes, streams and their score."""
+"""From a recording to objects: the empty scene, priming, regions, boxes and streams."""
 
 import subprocess
 import sys
