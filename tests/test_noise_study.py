@@ -60,10 +60,13 @@ def test_curves_are_drawn_through_their_unbiased_points_under_their_own_names():
     figure.picture()
 
 
-def test_every_control_of_the_explorer_changes_its_picture():
+def test_every_control_of_the_explorer_changes_its_picture(monkeypatch):
     explorer = bgs.display.explore_bound(shadow_share=0.05)
     assert "V3 0.8941" in explorer.caption[0]
-    assert "image/jpeg" in explorer._repr_mimebundle_()
+    shown = []
+    monkeypatch.setattr(f"{type(explorer).__module__}.display", lambda *x, raw: shown.extend(x))
+    explorer._ipython_display_()
+    assert "image/jpeg" in shown[0]
     moves = {"shadow_drop": 1, "shadow_share": 0, "input_noise": 0.2, "model_noise": 0.3}
     for name, value in (moves | {"prior": 0.5, "optimal": True}).items():
         before = explorer.image.value
