@@ -35,6 +35,8 @@ def main() -> None:
         "--store", action="store_true", help="replace the tables in benchmarks/results"
     )
     options = parser.parse_args()
+    if options.store and options.peers != list(RACES):
+        parser.error("--store needs all the peers")
     for part in options.only:
         table = measure(part, options.peers, options.footage)
         print(f"\n{part}\n{table.to_string(index=False)}", flush=True)

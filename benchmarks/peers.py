@@ -41,10 +41,10 @@ RACES: dict[str, tuple[Callable[[], Any], dict[type, int]]] = {
     ),
     "KNN": (
         lambda: cv2.createBackgroundSubtractorKNN(detectShadows=False),
-        {bgs.KernelDensity: 2, bgs.ViBe: 3},
+        {bgs.KernelDensity: 3, bgs.ViBe: 3},
     ),
     "GSOC": (
         cv2.bgsegm.createBackgroundSubtractorGSOC,
-        {bgs.RobustSubtractor: 2, bgs.LearnedSubtractor: 1},
+        {bgs.RobustSubtractor: 3, bgs.LearnedSubtractor: 1},
     ),
 }
