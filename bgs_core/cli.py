@@ -78,7 +78,7 @@ def run(
             one = "--overlay" if overlay else "--boxes" if boxes else "--background"
             raise ValueError(f"{clip} holds several clips, and {one} is for one")
         rows = export.run_all(model, found, out, **options)
-        print(f"Wrote the masks of {len(found)} clips to {out}")
+        print(f"Wrote the masks of {len(found)} clip{'s' * (len(found) > 1)} to {out}")
     else:
         with empty_picture(found, background, overwrite) if background else nullcontext():
             if out or overlay or boxes:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from .._base import Mask, PathLike
-from ..footage.clip import Clip, Unreadable
-from ..footage.opening import is_tree, open_clip, open_clips
+from ..footage.clip import Clip
+from ..footage.opening import Unreadable, is_tree, open_clip, open_clips
 from ..footage.streams import Live, is_live, open_stream
 
 

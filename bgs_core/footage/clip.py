@@ -333,20 +333,3 @@ def _as_slice(positions: range) -> slice:
     if not positions:
         return slice(0)
     return slice(positions.start, positions.stop if positions.stop >= 0 else None, positions.step)
-
-
-class Unreadable(Clip):
-    """Stands in a tree for a clip that would not open, and raises its error when it is read."""
-
-    numbers = (1,)
-
-    def __init__(self, name: str, error: Exception) -> None:
-        self.name, self._error = name, error
-
-    def __len__(self) -> int:
-        return 1
-
-    def _frame(self, position: int) -> Frame:
-        raise self._error
-
-    _truth = _frame

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from .._base import PathLike
-from .clip import Clip, Unreadable, View, original
+from .._base import Frame, PathLike
+from .clip import Clip, View, original
 from .depth import Levels
 from .image_clip import ImageClip
 from .image_files import IMAGE_SUFFIXES
@@ -200,3 +200,20 @@ def _series(given: Any, what: str) -> Iterable[Any]:
             f"Expected {what} as a path, an array or a list, got {type(given).__name__}"
         )
     return given
+
+
+class Unreadable(Clip):
+    """Stands in a tree for a clip that would not open, and raises its error when it is read."""
+
+    numbers = (1,)
+
+    def __init__(self, name: str, error: Exception) -> None:
+        self.name, self._error = name, error
+
+    def __len__(self) -> int:
+        return 1
+
+    def _frame(self, position: int) -> Frame:
+        raise self._error
+
+    _truth = _frame
