@@ -87,7 +87,7 @@ def test_every_page_and_slide_is_whole_with_no_connection(tmp_path):
         browser.close()
     server.shutdown()
 
-    anchors |= {(home, name) for address, name in anchors if address == f"{home}index.html"}
+    anchors |= {(address.removesuffix("index.html"), name) for address, name in anchors}
     inside = (urldefrag(link) for link in links if link.startswith(home))
     faults += [x for x in inside if (x.url, unquote(x.fragment).lstrip("/")) not in anchors]
     assert not faults
