@@ -67,6 +67,7 @@ def run(
     from .export.method_options import choose_method
     from .export.running import empty_picture
     from .export.tables import as_text
+    from .footage.streams import has_end
 
     given = {name: text for name, text in parameters.items() if text is not None}
     model, rows = choose_method(method, given, clean or ()), []
@@ -84,7 +85,7 @@ def run(
             if out or overlay or boxes:
                 result = export.run(model, found, out, overlay=overlay, boxes=boxes, **options)
                 rows = export.score_table([(found, result)] if result else [], prime)
-        masks = out and f"{len(found) if len(found) < 2**60 else 'the'} masks to {out}"
+        masks = out and f"{len(found) if has_end(found) else 'the'} masks to {out}"
         print("Wrote", ", and ".join(str(x) for x in (masks, overlay, boxes, background) if x))
     if rows:
         print(as_text(rows))

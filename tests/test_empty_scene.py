@@ -57,8 +57,8 @@ def test_what_never_moves_stays_in_the_picture():
 def test_a_long_video_is_read_only_near_its_key_frames(tmp_path, monkeypatch):
     frames = np.zeros((600, 16, 16, 3), np.uint8)
     clip = bgs.open_clip(save_video(tmp_path / "long.mp4", frames, options={"g": "50"}))
-    read, plain = [], type(clip)._frame
-    monkeypatch.setattr(type(clip), "_frame", lambda self, i: read.append(i) or plain(self, i))
+    read, plain = [], type(clip)._frames
+    monkeypatch.setattr(type(clip), "_frames", lambda self, at: read.extend(at) or plain(self, at))
     monkeypatch.setattr(empty_scene, "MOST_DECODED", 24)
     bgs.estimate_background(clip)
     assert read == [key + after for key in range(0, 600, 50) for after in (0, 1)]
@@ -73,6 +73,17 @@ def test_the_picture_has_the_light_of_the_start():
     road = bgs.highway_scene("overhead", size=(160, 120), length=300, light_step_at=70, traffic=0)
     model = bgs.primed(bgs.TemporalAverage(learning_rate=1e-6, threshold=15), road)
     assert model.apply(road[0]).mean() < 0.001
+
+
+def test_a_primed_opencv_model_takes_the_clips_frames_and_is_recorded(tmp_path):
+    frames = np.full((6, 32, 32, 3), (200, 100, 20), np.uint8)  # swapped, it is another colour
+    clip = bgs.open_clip(frames)
+    model = bgs.primed(cv2.createBackgroundSubtractorMOG2, clip)
+    assert not model.apply(clip[0]).any()
+    assert np.array_equal(model.background, clip[0])
+    for name, method in ("alone", model), ("cleaned", bgs.Cleaned(model, "median")):
+        bgs.export.run(method, clip, tmp_path / name)
+        assert json.loads((tmp_path / name / "settings.json").read_text())["primed"] is True
 
 
 def test_a_primed_study_gives_the_counts_of_primed_models_and_says_so(parked, tmp_path):

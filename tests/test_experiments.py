@@ -27,9 +27,10 @@ class Watched(View):
 
     decoded = 0
 
-    def _changed_frame(self, frame):
-        self.decoded += 1
-        return frame
+    def _read(self, positions, frames, truths):
+        for pair in super()._read(positions, frames, truths):
+            self.decoded += frames
+            yield pair
 
 
 def test_compare_gives_a_tidy_row_for_each_method_and_clip(clip):

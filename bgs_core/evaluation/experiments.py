@@ -9,7 +9,6 @@ from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass, field
-from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -146,7 +145,7 @@ class Trial:
 
     name: str
     method: Any
-    recipe: Recipe | None  # None if no model could be made
+    recipe: Any  # a Recipe, or None if no model could be made
     values: dict[str, Any]
     failure: Failure | None
     clip_name: str
@@ -160,12 +159,6 @@ class Trial:
     @property
     def example(self) -> Any:
         return self.recipe and self.recipe.example
-
-    @property
-    def make(self) -> Any:
-        if isinstance(self.method, Replay):
-            return partial(Replay, self.method.path, self.clip)
-        return self.recipe and self.recipe.make
 
     @property
     def family(self) -> object:
@@ -199,7 +192,7 @@ def _resume(trials: list[Trial], file: ResultsFile, conventions: Sequence[str]) 
         except (OSError, ValueError) as error:
             trial.failure = Failure.of(error)
             continue
-        known = identity(trial.recipe.make(), trial.method, trial.clip)  # type: ignore[union-attr]
+        known = identity(trial.recipe.make(), trial.method, trial.clip)
         model = known and digest(known, trial.values | settings_of(trial.example))
         for shadows in conventions:
             trial.keys[shadows] = key = str(digest(model or repr(trial.values), names, shadows))
@@ -237,7 +230,7 @@ def _outcomes(
         thresholds = sorted(trial.example.threshold for trial in family) if family[1:] else []
         family.sort(key=lambda trial: thresholds and trial.example.threshold)
         middle = family[len(family) // 2]
-        served[run := Run(middle.make, tuple(thresholds))] = family
+        served[run := Run(middle.recipe.make, tuple(thresholds))] = family
         by_clip.setdefault((middle.clip, middle.primed), []).append(run)
     if executor:
         size = min(RUNS_SENT, 1 + len(served) // (2 * numba.get_num_threads()))

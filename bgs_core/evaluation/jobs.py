@@ -16,6 +16,7 @@ import numpy as np
 from .._base import Frame, Labels, is_scored
 from ..footage.clip import Clip
 from ..footage.priming import lead_in
+from ..footage.saved_masks import for_clip
 from ..methods import Adapter, is_opencv
 from .counting import count_above
 from .scoring import count_mask, nothing_to_score
@@ -89,7 +90,7 @@ class Job:
         def turn(chunk: Chunk, first: bool, run: Run) -> None:
             try:
                 if first and sum(sizes) < MODELS_BYTES:
-                    models[run] = Adapter(run.make())
+                    models[run] = Adapter(for_clip(run.make(), self.clip))
                 if run in models and self.conventions:
                     totals[run] += self._count(models[run], np.array(run.thresholds), chunk)
                 elif run in models:

@@ -20,7 +20,7 @@ from ..footage.clip import Clip, original
 from ..footage.empty_scene import estimate_background
 from ..footage.priming import prime
 from ..footage.reader_threads import batch_size
-from ..footage.streams import Live
+from ..footage.streams import Live, has_end
 from ..methods import Adapter, Recipe, settings_of, title
 from .boxes import Boxes
 from .movie import SUFFIXES, Movie
@@ -103,12 +103,12 @@ def run(
             if folder and number == clip.numbers[0]:  # so a run that cannot start loses nothing
                 _replace_run(folder, earlier, settings)
 
-    total, length = Score(), len(clip) if settings["frames"][1] is not None else None
+    total = Score()
     with (
         closing(movie) if movie else nullcontext(),
         closing(lines) if lines else nullcontext(),
-        writer_thread(write, 3 * batch_size(clip.shape[0] * clip.shape[1])) as add,
-        progress_bar(clip.name, length, progress) as show,
+        writer_thread(write, 3 * batch_size(clip.shape)) as add,
+        progress_bar(clip.name, len(clip) if has_end(clip) else None, progress) as show,
     ):
         for position, (frame, truth) in enumerate(clip.labelled()):
             mask = adapter.apply(frame)
@@ -192,10 +192,7 @@ def _settings(model: Any, clip: Clip, shadows: str, primed: bool) -> dict[str, A
         "method": title(model),
         "parameters": settings_of(model),
         "clip": clip.name,
-        "frames": [
-            clip.numbers[0],
-            None if clip.numbers[-1] == Live.numbers[-1] else clip.numbers[-1],
-        ],
+        "frames": [clip.numbers[0], clip.numbers[-1] if has_end(clip) else None],
         "shape": clip.shape,
         "region_pixels": None if clip.region is None else int(clip.region.sum()),
         "primed": primed,

@@ -4,28 +4,30 @@ import hashlib
 import math
 import operator
 import os
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
+from functools import cached_property, partial
+from itertools import repeat
 from pathlib import Path
 from typing import Any, overload
 
 import numpy as np
 from PIL import Image
 
-from .._base import OUTSIDE, Array, Frame, Labels, Mask, PartFrame, PathLike
+from .._base import OUTSIDE, Array, Frame, Labels, Mask, PartFrame, PathLike, is_scored
 from .planes import as_region
 
+Pairs = Iterator[tuple[Any, Any]]  # (frame, truth); what was not asked for may be None
 
-class Clip(ABC):
+
+class Clip:
     """Frames in order, with their ground truth where there is some.
 
     Frames are uint8, (H, W, 3) RGB or (H, W) grey, and are the caller's to keep or change.
     Positions count from 0. A clip can be read many times, and from several threads at once.
 
-    A subclass sets the attributes and gives `__len__`, `_frame` and, if it has truth, `_truth`.
-    Where a run of frames is cheaper than each alone, it overrides `_frames`, `_truths` or
-    `_labelled`. Positions reach these hooks checked, and never negative.
+    A subclass sets the attributes, and gives `_identity` and either `_frames` or, if it has truth,
+    `_read`. Positions reach these hooks checked, and never negative.
 
     Attributes
     ----------
@@ -49,11 +51,11 @@ class Clip(ABC):
     paths: tuple[Path, ...] = ()
     region: Mask | None = None
 
-    @abstractmethod
-    def __len__(self) -> int: ...
+    def __len__(self) -> int:
+        return len(self.numbers)
 
     def __iter__(self) -> Iterator[Frame]:
-        return self._frames(range(len(self)))
+        return (frame for frame, _ in self._read(range(len(self)), True, False))
 
     @overload
     def __getitem__(self, key: int) -> Frame: ...
@@ -62,22 +64,22 @@ class Clip(ABC):
     def __getitem__(self, key: int | slice) -> "Frame | Clip":
         if isinstance(key, slice):
             return Excerpt(self, range(len(self))[key])
-        return self._frame(self._checked(key))
+        return next(self._read(self._only(key), True, False))[0]
 
     def __repr__(self) -> str:
         return f"<Clip {self.name!r}: {len(self)} frames>"
 
     def truth(self, position: int) -> Labels | None:
         """That frame's labels, uint8 (H, W), or None. Whatever is not to be scored is 85 or 170."""
-        return self._truth(self._checked(position))
+        return next(self._read(self._only(position), False, True))[1]
 
     def truths(self) -> Iterator[Labels | None]:
         """Stream every frame's labels, without decoding the frames."""
-        return self._truths(range(len(self)))
+        return (truth for _, truth in self._read(range(len(self)), False, True))
 
     def labelled(self) -> Iterator[tuple[Frame, Labels | None]]:
         """Stream (frame, truth) pairs: the fast way to get both."""
-        return self._labelled(range(len(self)))
+        return self._read(range(len(self)), True, True)
 
     def numbered(self, first: int | None = None, last: int | None = None) -> "Clip":
         """The frames from one number to another, both included, as in file names."""
@@ -104,11 +106,12 @@ class Clip(ABC):
         if not 0 < factor <= 1:
             raise ValueError(f"The scale must be above 0 and at most 1, not {factor}")
         size = max(1, round(old_width * factor)), max(1, round(old_height * factor))
-        return self if size == (old_width, old_height) else self._in_region(Scaled(self, *size))
+        view = View(self, ("scaled", size), partial(_averaged, size), partial(_sampled, size))
+        return self if size == (old_width, old_height) else self._in_region(view)
 
     def grey(self) -> "Clip":
         """The clip in grey, with the weights of ITU-R BT.601."""
-        return self._in_region(Grey(self))
+        return self._in_region(View(self, ("grey",), _grey))
 
     def loaded(self) -> "Clip":
         """The same clip, decoded once and held in memory."""
@@ -123,13 +126,12 @@ class Clip(ABC):
         if not (inside := inside if self.region is None else inside & self.region).any():
             where = region if isinstance(region, str | os.PathLike) else "The region"
             raise ValueError(f"{where} is empty: it leaves nothing of {self.name} to look at")
-        return Within(self, inside)
+        return _within(self, inside)
 
     def _in_region(self, view: "Clip") -> "Clip":
         if self.region is None:
             return view
-        resized = Image.fromarray(self.region).resize(view.shape[1::-1], Image.Resampling.NEAREST)  # type: ignore[arg-type]
-        return Within(view, np.array(resized) > 0)
+        return _within(view, _sampled(view.shape[1::-1], self.region) > 0)
 
     def steps_to(self, numbers: Sequence[int]) -> Array:
         """How many other frames must be decoded to reach each of these."""
@@ -142,8 +144,8 @@ class Clip(ABC):
 
     @cached_property
     def has_truth(self) -> bool:
-        """Whether any frame has labels, and lies inside the temporal ROI."""
-        return self._any_truth(range(len(self)))
+        """Whether any frame has labels that are scored."""
+        return any(map(is_scored, self.truths()))
 
     @cached_property
     def digest(self) -> str:
@@ -157,148 +159,66 @@ class Clip(ABC):
                 digest.update(f"{part!r};".encode())
         return digest.hexdigest()
 
-    @abstractmethod
-    def _frame(self, position: int) -> Frame: ...
-
-    def _truth(self, position: int) -> Labels | None:
-        return None
+    def _read(self, positions: range, frames: bool, truths: bool) -> Pairs:
+        """The frames, the truths or both."""
+        found = self._frames(positions) if frames else repeat(None, len(positions))
+        return zip(found, repeat(None))
 
     def _frames(self, positions: range) -> Iterator[Frame]:
-        return map(self._frame, positions)
-
-    def _truths(self, positions: range) -> Iterator[Labels | None]:
-        return map(self._truth, positions)
-
-    def _labelled(self, positions: range) -> Iterator[tuple[Frame, Labels | None]]:
-        return zip(self._frames(positions), self._truths(positions), strict=True)
-
-    def _any_truth(self, positions: range) -> bool:
-        return any(self._truth(position) is not None for position in positions)
+        raise NotImplementedError
 
     def _identity(self) -> Iterable[object]:
         """What the digest is made of: arrays, and values with a stable repr, such as a recipe."""
-        for pair in self.labelled():
-            yield from pair
+        raise NotImplementedError
 
-    def _checked(self, position: int) -> int:
+    def _only(self, position: int) -> range:
         position, count = operator.index(position), len(self)
         if not -count <= position < count:
             raise IndexError(f"{self.name} has {count} frames, so no position {position}")
-        return position % count
+        return range(position % count, position % count + 1)
 
 
 class View(Clip):
-    """Another clip, seen through the three hooks that a subclass may change."""
+    """Another clip, with a function applied to each frame and truth. `recipe` names the change."""
 
-    def __init__(self, source: Clip) -> None:
-        self.source = source
+    def __init__(
+        self,
+        source: Clip,
+        recipe: tuple[object, ...] = (),
+        frame: Callable[[Frame], Frame] = np.asanyarray,
+        truth: Callable[[Labels], Labels] = np.asanyarray,
+    ) -> None:
+        self.source, self._recipe, self._changes = source, recipe, (frame, truth)
         self.name, self.fps, self.category = source.name, source.fps, source.category
         self.numbers, self.paths, self.region = source.numbers, source.paths, source.region
 
-    def _in_source(self, positions: range) -> range:
-        return positions
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        return self._changes[0](np.zeros(self.source.shape, np.uint8)).shape
 
-    def _changed_frame(self, frame: Frame) -> Frame:
-        return frame
-
-    def _changed_truth(self, truth: Labels | None) -> Labels | None:
-        return truth
-
-    def __len__(self) -> int:
-        return len(self.numbers)
-
-    def _frame(self, position: int) -> Frame:
-        (there,) = self._in_source(range(position, position + 1))
-        return self._changed_frame(self.source._frame(there))
-
-    def _truth(self, position: int) -> Labels | None:
-        (there,) = self._in_source(range(position, position + 1))
-        return self._changed_truth(self.source._truth(there))
-
-    def _frames(self, positions: range) -> Iterator[Frame]:
-        return map(self._changed_frame, self.source._frames(self._in_source(positions)))
-
-    def _truths(self, positions: range) -> Iterator[Labels | None]:
-        return map(self._changed_truth, self.source._truths(self._in_source(positions)))
-
-    def _labelled(self, positions: range) -> Iterator[tuple[Frame, Labels | None]]:
-        for frame, truth in self.source._labelled(self._in_source(positions)):
-            yield self._changed_frame(frame), self._changed_truth(truth)
-
-    def _any_truth(self, positions: range) -> bool:
-        return self.source._any_truth(self._in_source(positions))
+    def _read(self, positions: range, frames: bool, truths: bool) -> Pairs:
+        changed, relabelled = self._changes
+        for frame, truth in self.source._read(positions, frames, truths):
+            yield changed(frame) if frames else None, None if truth is None else relabelled(truth)
 
     def _identity(self) -> Iterable[object]:
-        return [self.source.digest]
+        return self.source.digest, *self._recipe
 
 
 class Excerpt(View):
     """Some positions of a clip. Its frames keep their numbers."""
 
     def __init__(self, source: Clip, positions: range) -> None:
-        super().__init__(source)
-        self.positions = positions
-        self.numbers = source.numbers[_as_slice(positions)]
+        super().__init__(source, (positions,))
+        self.positions, self.numbers = positions, source.numbers[_as_slice(positions)]
         self.fps = source.fps and source.fps / abs(positions.step)
 
-    def _in_source(self, positions: range) -> range:
-        return self.positions[_as_slice(positions)]
-
-    def _identity(self) -> Iterable[object]:
-        return self.source.digest, self.positions
-
-
-class Scaled(View):
-    def __init__(self, source: Clip, width: int, height: int) -> None:
-        super().__init__(source)
-        self.size = width, height
-
-    def _changed_frame(self, frame: Frame) -> Frame:
-        image = Image.fromarray(frame)
-        step = image.width // self.size[0]
-        if image.size == (self.size[0] * step, self.size[1] * step):
-            return np.array(image.reduce(step))  # the same average, in half the time
-        return np.array(image.resize(self.size, Image.Resampling.BOX))
-
-    def _changed_truth(self, truth: Labels | None) -> Labels | None:
-        if truth is None:
-            return None
-        return np.array(Image.fromarray(truth).resize(self.size, Image.Resampling.NEAREST))
-
-    def _identity(self) -> Iterable[object]:
-        return self.source.digest, "scaled", self.size
-
-
-class Grey(View):
-    def _changed_frame(self, frame: Frame) -> Frame:
-        return frame if frame.ndim == 2 else np.array(Image.fromarray(frame).convert("L"))
-
-    def _identity(self) -> Iterable[object]:
-        return self.source.digest, "grey"
-
-
-class Within(View):
-    def __init__(self, source: Clip, region: Mask) -> None:
-        super().__init__(source)
-        self.region = region
-        self._kept = (np.broadcast_to(region.T, source.shape[::-1]).T * np.uint8(255)).copy()
-
-    def _changed_frame(self, frame: Frame) -> Frame:
-        part = (frame & self._kept).view(PartFrame)
-        part.region = self.region
-        return part
-
-    def _changed_truth(self, truth: Labels | None) -> Labels | None:
-        return None if truth is None else np.where(self.region, truth, np.uint8(OUTSIDE))  # type: ignore[arg-type]
-
-    def _identity(self) -> Iterable[object]:
-        return self.source.digest, self.region
+    def _read(self, positions: range, frames: bool, truths: bool) -> Pairs:
+        return self.source._read(self.positions[_as_slice(positions)], frames, truths)
 
 
 class Loaded(View):
     """A clip held in memory. It hands out copies, so that drawing on a frame spoils nothing."""
-
-    _frames, _truths, _labelled = Clip._frames, Clip._truths, Clip._labelled
 
     def __init__(self, source: Clip) -> None:
         super().__init__(source)
@@ -315,17 +235,47 @@ class Loaded(View):
     def digest(self) -> str:
         return self.source.digest
 
-    def _frame(self, position: int) -> Frame:
-        return self._pairs[position][0].copy()
-
-    def _truth(self, position: int) -> Labels | None:
-        truth = self._pairs[position][1]
-        return None if truth is None else truth.copy()
+    def _read(self, positions: range, frames: bool, truths: bool) -> Pairs:
+        for frame, truth in map(self._pairs.__getitem__, positions):
+            yield frame.copy() if frames else None, copy(truth) if truths else None
 
 
 def original(clip: Clip) -> Clip:
     """The clip under all the views."""
     return original(clip.source) if isinstance(clip, View) else clip
+
+
+def _averaged(size: tuple[int, int], frame: Frame) -> Frame:
+    image = Image.fromarray(frame)
+    step = image.width // size[0]
+    if image.size == (size[0] * step, size[1] * step):
+        return np.array(image.reduce(step))  # the same average, in half the time
+    return np.array(image.resize(size, Image.Resampling.BOX))
+
+
+def _sampled(size: Any, plane: Array) -> Array:
+    return np.array(Image.fromarray(plane).resize(size, Image.Resampling.NEAREST))
+
+
+def _grey(frame: Frame) -> Frame:
+    return frame if frame.ndim == 2 else np.array(Image.fromarray(frame).convert("L"))
+
+
+def _within(clip: Clip, region: Mask) -> Clip:
+    kept = (np.broadcast_to(region.T, clip.shape[::-1]).T * np.uint8(255)).copy()
+    view = View(clip, (region,), partial(_blacked_out, kept, region), partial(_unscored, region))
+    view.region = region
+    return view
+
+
+def _blacked_out(kept: Frame, region: Mask, frame: Frame) -> Frame:
+    part = (frame & kept).view(PartFrame)
+    part.region = region
+    return part
+
+
+def _unscored(region: Mask, truth: Labels) -> Labels:
+    return np.where(region, truth, np.uint8(OUTSIDE))
 
 
 def _as_slice(positions: range) -> slice:

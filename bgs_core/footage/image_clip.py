@@ -18,11 +18,7 @@ class ImageClip(Clip):
     """Images made alike: one size, 8 bits, and all grey or all colour."""
 
     def __init__(
-        self,
-        images: ImageSeries,
-        name: str,
-        levels: Levels,
-        numbers: Sequence[int] | None = None,
+        self, images: ImageSeries, name: str, levels: Levels, numbers: Sequence[int] | None = None
     ) -> None:
         if not len(images):
             raise ValueError(f"{name} holds no frames")
@@ -35,14 +31,8 @@ class ImageClip(Clip):
         self._levels = self._settled(levels, first)
         self.shape = first.shape[:2] if self._is_grey(first) else (*first.shape[:2], 3)
 
-    def __len__(self) -> int:
-        return len(self.images)
-
-    def _frame(self, position: int) -> Frame:
-        return self.images.converted(position, self._as_frame)
-
     def _frames(self, positions: range) -> Iterator[Frame]:
-        return self.images.stream(positions, self._as_frame, math.prod(self.shape[:2]))
+        return self.images.stream(positions, self._as_frame, self.shape)
 
     def _identity(self) -> Iterable[object]:
         return chain([self._levels], self.images.identity())

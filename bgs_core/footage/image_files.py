@@ -1,7 +1,6 @@
 """The images in one file, as arrays: upright, and with all the bits that were stored."""
 
 import io
-import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -50,7 +49,7 @@ class ImageFile:
     """An open file of one image or several, read through imageio."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self._process, self._page = path, os.getpid(), 0
+        self.path, self.earliest = path, 0  # the earliest page that it can still read
         self._file = path.open("rb")
         self._header = self._file.read(256)
         self._file.seek(0)
@@ -62,10 +61,6 @@ class ImageFile:
 
     __del__ = close
 
-    def can_reach(self, page: int) -> bool:
-        """Pillow cannot rewind every animation, and a forked process shares the file's place."""
-        return page >= self._page and self._process == os.getpid()
-
     def fps(self) -> float | None:
         self.read(0)  # some formats tell only then
         duration = self._images.metadata(index=0).get("duration")
@@ -75,9 +70,7 @@ class ImageFile:
         """The pages that are frames, and whether the file ends where it should."""
         if self.path.suffix.lower() not in ANIMATIONS:
             return range(1), True
-        if self._header.startswith(b"GIF") and not self.path.read_bytes().rstrip(
-            b"\0\r\n"
-        ).endswith(b"\0;"):
+        if self._header[:3] == b"GIF" and self.path.read_bytes().rstrip(b"\0\r\n")[-2:] != b"\0;":
             count = 0
             with suppress(Exception):
                 for _ in self._images.iter():
@@ -89,7 +82,7 @@ class ImageFile:
 
     def read(self, page: int) -> Samples:
         """A page, as a viewer would show it."""
-        self._page = page
+        self.earliest = page  # Pillow cannot rewind every animation
         height, width, *_ = self._images.properties(index=page).shape
         check_frame_size(height, width, self.path)
         about = self._images.metadata(index=page, exclude_applied=False)
@@ -124,9 +117,6 @@ class ImageFile:
 
 class TiffFile(ImageFile):
     """Through tifffile. Pillow would drop bits, and count all the pages each time it read one."""
-
-    def can_reach(self, page: int) -> bool:
-        return self._process == os.getpid()
 
     def fps(self) -> None:
         return None

@@ -5,7 +5,6 @@ A series may hold frames or masks. It gives samples as they were stored.
 
 import hashlib
 import os
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import closing
@@ -16,7 +15,7 @@ import numpy as np
 
 from .._base import check_frame_size
 from .image_files import Samples, open_image_file, read_image, reading
-from .reader_threads import map_ahead, stream_ahead
+from .reader_threads import THREADS, Bookmark, map_ahead
 
 MOST_GATHERED = 2**28  # bytes; a generator may never end
 
@@ -27,6 +26,8 @@ Convert = Callable[[Samples, str], Item]  # takes the samples, and what to call 
 class ImageSeries(ABC):
     fps: float | None = None
     paths: tuple[Path, ...] = ()
+    names: Sequence[str] = ()  # of its files, if it is a folder
+    threads = 0  # that are worth having read ahead
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -39,22 +40,22 @@ class ImageSeries(ABC):
     def where(self, index: int) -> str:
         """What to call the image in an error."""
 
-    @abstractmethod
     def identity(self) -> Iterable[object]:
         """The series' share of a clip's digest."""
+        return map(file_digest, self.paths)
 
-    def converted(self, index: int, convert: Convert[Item]) -> Item:
-        return convert(self.read(index), self.where(index))
+    def stream(self, indices: Sequence[int], convert: Convert[Item], shape: Any) -> Iterator[Item]:
+        def converted(index: int) -> Item:
+            return convert(self.read(index), self.where(index))
 
-    def stream(self, indices: Sequence[int], convert: Convert[Item], pixels: int) -> Iterator[Item]:
-        return (self.converted(index, convert) for index in indices)
+        return map_ahead(converted, indices, shape, self.threads)
 
 
 class Files(ImageSeries):
     """Image files in one folder."""
 
     def __init__(self, folder: Path, names: Sequence[str]) -> None:
-        self.folder, self.names, self.paths = folder, names, (folder,)
+        self.folder, self.names, self.paths, self.threads = folder, names, (folder,), THREADS
 
     def __len__(self) -> int:
         return len(self.names)
@@ -68,22 +69,15 @@ class Files(ImageSeries):
     def identity(self) -> Iterable[object]:
         return (file_digest(self.folder / name) for name in self.names)
 
-    def stream(self, indices: Sequence[int], convert: Convert[Item], pixels: int) -> Iterator[Item]:
-        return map_ahead(lambda index: self.converted(index, convert), indices, pixels)
-
 
 class Pages(ImageSeries):
     """The pages of a TIFF stack, or the frames of an animated GIF, PNG or WebP."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.paths = path, (path,)
+        self.path, self.paths, self.threads, self._bookmark = path, (path,), 1, Bookmark()
         with reading(path, "Save the frames again"), closing(open_image_file(path)) as file:
             self.fps = file.fps()
             self._pages, self._complete = file.pages()
-        self._open = threading.local()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Pages, (self.path,)
 
     def __len__(self) -> int:
         return len(self._pages) + (not self._complete)  # one more, to stand for what is lost
@@ -94,21 +88,15 @@ class Pages(ImageSeries):
         if index >= len(self._pages):
             raise ValueError(f"{self.path} is cut short after {whole} frames. {way_on}.")
         with reading(self.path, way_on):
-            # A page of an animation is drawn over the one before, so each thread keeps its place.
-            page, file = self._pages[index], vars(self._open).pop("file", None)
-            file = file if file and file.can_reach(page) else open_image_file(self.path)
+            # A page of an animation is drawn over the one before, so it pays to keep the place.
+            page, file = self._pages[index], self._bookmark.take()
+            file = file if file and page >= file.earliest else open_image_file(self.path)
             samples = file.read(page)
-            self._open.file = file  # not after an error, which leaves it in an unknown state
+            self._bookmark.leave(file)
             return samples
 
     def where(self, index: int) -> str:
         return f"Frame {index + 1} of {self.path}"
-
-    def identity(self) -> Iterable[object]:
-        return [file_digest(self.path)]
-
-    def stream(self, indices: Sequence[int], convert: Convert[Item], pixels: int) -> Iterator[Item]:
-        return stream_ahead(super().stream(indices, convert, pixels), pixels)
 
 
 class Arrays(ImageSeries):

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from .._base import Frame, PathLike
-from .clip import Clip, View, original
+from .._base import PathLike
+from .clip import Clip, Pairs, View, original
 from .depth import Levels
 from .image_clip import ImageClip
 from .image_files import IMAGE_SUFFIXES
@@ -138,13 +138,6 @@ def existing(path: PathLike) -> Path:
     return found
 
 
-def _masks_by_number(folder: Path, clip: Clip) -> dict[int, str]:
-    """The name of the mask in `folder` for each frame number of the uncut clip that has one."""
-    clip = original(clip)
-    images = clip.images if isinstance(clip, ImageClip) else None
-    return pair_masks(folder, clip.numbers, images.names if isinstance(images, Files) else ())
-
-
 def _child(folder: Path, name: str) -> Path | None:
     """In any case of letters, so that Linux finds what Windows and macOS would."""
     if (folder / name).exists():
@@ -177,7 +170,9 @@ def masks_for(truth: PathLike | Iterable[Any], clip: Clip) -> tuple[ImageSeries,
     if isinstance(truth, str | os.PathLike):
         path = existing(truth)
         if path.is_dir():
-            paired = _masks_by_number(path, clip)
+            whole = original(clip)  # so that a mask of a frame that was cut off is no stray
+            names = whole.images.names if isinstance(whole, ImageClip) else ()
+            paired = pair_masks(path, whole.numbers, names)
             positions = [p for p, number in enumerate(clip.numbers) if number in paired]
             masks = Files(path, [paired[clip.numbers[position]] for position in positions])
             return masks, {position: index for index, position in enumerate(positions)}
@@ -210,10 +205,8 @@ class Unreadable(Clip):
     def __init__(self, name: str, error: Exception) -> None:
         self.name, self._error = name, error
 
-    def __len__(self) -> int:
-        return 1
-
-    def _frame(self, position: int) -> Frame:
+    def _read(self, positions: range, frames: bool, truths: bool) -> Pairs:
         raise self._error
 
-    _truth = _frame
+    def _identity(self) -> Iterable[object]:
+        raise self._error

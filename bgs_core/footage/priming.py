@@ -6,7 +6,7 @@ from typing import Any
 
 from .. import cleaning
 from .._base import Frame
-from ..methods import Adapter, Recipe
+from ..methods import Adapter, Recipe, is_opencv, title
 from .clip import Clip
 from .empty_scene import WithShadows, empty_scene
 
@@ -20,14 +20,28 @@ def primed(method: Any, clip: Clip) -> Any:
     `method` is a class, a function or a model, as in `compare`. Priming looks ahead, so its scores
     do not compare with published ones.
     """
-    return prime(Recipe(method).make(), clip)
+    model = Recipe(method).make()
+    return prime(InRgb(model) if is_opencv(model) else model, clip)
+
+
+class InRgb:
+    """An OpenCV model that goes on taking a clip's frames, as it did while it was primed."""
+
+    def __init__(self, model: Any) -> None:
+        self.title, self._adapter = title(model), Adapter(model)
+        self._adapter.started = True
+
+    def apply(self, frame: Frame) -> Any:
+        return self._adapter.model.apply(self._adapter.own(frame))
+
+    background = property(lambda self: self._adapter.background())
 
 
 def prime(model: Any, clip: Clip) -> Any:
     adapter = Adapter(model)
     for frame in lead_in(clip):
         adapter.apply(frame)
-    with suppress(AttributeError):  # OpenCV's models take no attributes
+    with suppress(AttributeError):  # not every model takes attributes
         model._bgs_primed = True  # so that `export.run` records it
     return model
 

@@ -6,30 +6,47 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice, repeat
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 
-THREAD_NAME = "bgs-reader"
+Shape = tuple[int, ...]
+THREAD_NAME, THREADS = "bgs-reader", min(os.cpu_count() or 1, 4)
 BATCH_PIXELS = 600_000  # handing over small frames one by one costs as much as decoding them
 
 
 def map_ahead(
-    read: Callable[[int], Item], positions: Sequence[int], pixels: int
-) -> Generator[Item]:
-    """`map(read, positions)`, on several threads. Each item has about `pixels` pixels."""
-    size = batch_size(pixels)
+    read: Callable[[int], Item], positions: Sequence[int], shape: Shape, threads: int = THREADS
+) -> Iterator[Item]:
+    """`map(read, positions)`, on other threads. Each item is an image of about this shape."""
+    if len(positions) < 2 or not threads:
+        return map(read, positions)
+    size = batch_size(shape)
     batches = (map(read, positions[i : i + size]) for i in range(0, len(positions), size))
-    return _gather(batches, size, threads=min(os.cpu_count() or 1, 4))
+    return _gather(batches, size, threads)
 
 
-def stream_ahead(items: Iterator[Item], pixels: int) -> Generator[Item]:
+def stream_ahead(items: Iterator[Item], shape: Shape) -> Generator[Item]:
     """The same items, drawn on one other thread."""
-    return _gather(repeat(items), batch_size(pixels), threads=1)
+    return _gather(repeat(items), batch_size(shape), threads=1)
 
 
-def batch_size(pixels: int) -> int:
-    return min(max(1, BATCH_PIXELS // pixels), 32)
+def batch_size(shape: Shape) -> int:
+    return min(max(1, BATCH_PIXELS // (shape[0] * shape[1])), 32)
+
+
+class Bookmark(threading.local):
+    """Where a thread has got to in a file. Another thread, a fork or a pickle starts afresh."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Bookmark, ()
+
+    def take(self) -> Any:
+        return vars(self).pop(str(os.getpid()), None)
+
+    def leave(self, reader: Any) -> None:
+        """Call this only after a good read: an error leaves a reader in an unknown state."""
+        vars(self)[str(os.getpid())] = reader
 
 
 def _gather(batches: Iterator[Iterator[Item]], size: int, threads: int) -> Generator[Item]:

@@ -1,6 +1,5 @@
 """Masks that another program saved."""
 
-import math
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -37,7 +36,7 @@ class SavedMasks:
 
     def __iter__(self) -> Iterator[NDArray[np.uint8]]:
         size = self._clip.shape[:2]
-        saved = self._masks.stream(list(self._mask_of.values()), self._checked, math.prod(size))
+        saved = self._masks.stream(list(self._mask_of.values()), self._checked, size)
         for position, number in enumerate(self._clip.numbers):
             if position in self._mask_of:
                 yield next(saved)
@@ -61,15 +60,23 @@ open_masks = SavedMasks
 class Replay:
     """Saved masks as a competitor: a model that reads its answers from a folder, or a tree."""
 
-    def __init__(self, path: PathLike, clip: Clip | None = None) -> None:
+    def __init__(self, path: PathLike) -> None:
         self.path = existing(path)
         self.title = self.path.name
-        if clip is not None:
-            own = [x for x in (folder_for(clip, self.path), self.path / clip.name) if x.is_dir()]
-            self._masks = iter(SavedMasks([*own, self.path][0], clip))
 
     def apply(self, frame: Frame) -> NDArray[np.uint8]:
         return next(self._masks)
+
+    def open(self, clip: Clip) -> None:
+        own = [x for x in (folder_for(clip, self.path), self.path / clip.name) if x.is_dir()]
+        self._masks = iter(SavedMasks([*own, self.path][0], clip))
+
+
+def for_clip(model: Any, clip: Clip) -> Any:
+    """A new model, before a clip's first frame. Saved masks must know which clip that is."""
+    if isinstance(model, Replay):
+        model.open(clip)
+    return model
 
 
 def with_replays(methods: Any) -> Any:

@@ -6,14 +6,13 @@ import threading
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice, repeat
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from .._base import Array, Frame, Labels, Parameter, PathLike, check_frame, check_frame_size
+from .._base import Array, Frame, Parameter, PathLike, check_frame, check_frame_size
 from .clip import Clip
 
-ENDLESS = 2**62
 TIMEOUT = Parameter(1.0, 60.0, above=0, most=10**6)
 
 
@@ -131,17 +130,15 @@ class Stream:
 class Live(Clip):
     """Any iterable of frames as a clip without an end, which can be cut, scaled and run once."""
 
-    numbers = range(1, ENDLESS)
+    numbers = range(1, 2**62)
 
     def __init__(self, frames: Iterable[Frame]) -> None:
-        self.name, self._rest = getattr(frames, "name", "stream"), iter(frames)
-        if (first := next(self._rest, None)) is None:
+        self.name, rest = getattr(frames, "name", "stream"), iter(frames)
+        if (first := next(rest, None)) is None:
             raise ValueError(f"{self.name} has no frames to run on")
         check_frame(first)
-        self._first, self.fps = first, getattr(frames, "fps", None)
-
-    def __len__(self) -> int:
-        return len(self.numbers)
+        self._all, self.shape = chain([first], rest), first.shape
+        self.fps = getattr(frames, "fps", None)
 
     def numbered(self, first: int | None = None, last: int | None = None) -> Clip:
         return self[max(first or 1, 1) - 1 : last and max(last, 0)]
@@ -149,9 +146,10 @@ class Live(Clip):
     def steps_to(self, numbers: Sequence[int]) -> Array:
         raise ValueError(f"{self.name} is a stream, and looking ahead needs a recording")
 
-    def _frame(self, position: int) -> Frame:
-        return self._first  # only the shape is ever asked for
+    def _frames(self, positions: range) -> Iterator[Frame]:
+        return islice(self._all, positions.start, positions.stop)
 
-    def _labelled(self, positions: range) -> Iterator[tuple[Frame, Labels | None]]:
-        frames = islice(chain([self._first], self._rest), positions.start, positions.stop)
-        return zip(frames, repeat(None))
+
+def has_end(clip: Clip) -> bool:
+    """False for a `Live` clip, and for any cut of it that was given no last frame."""
+    return clip.numbers[-1] != Live.numbers[-1]

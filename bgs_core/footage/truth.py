@@ -1,8 +1,7 @@
 """Ground truth, however it was saved, as labels beside a clip's frames."""
 
-import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import chain
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from .._base import LABELS, MOVING, OUTSIDE, STATIC, UNKNOWN, Labels, Mask
 from .._base import SHADOW as SHADOW
-from .clip import Clip, View
+from .clip import Clip, Pairs, View
 from .image_files import Samples
 from .image_series import ImageSeries
 from .planes import as_plane
@@ -42,26 +41,20 @@ class Labelled(View):
     ) -> None:
         super().__init__(source)
         self.masks, self.mask_of, self.scored = masks, mask_of, scored
-        self.shape, self.paths = source.shape, source.paths + masks.paths
+        self.paths += masks.paths
         # Packed, so that a clip still travels light.
         self._outside = None if region is None or region.all() else np.packbits(~region)
 
-    def _truth(self, position: int) -> Labels | None:
-        if self._is_read(position):
-            return self.masks.converted(self.mask_of[position], self._as_truth)
-        return np.full(self.shape[:2], OUTSIDE, np.uint8) if position in self.mask_of else None
-
-    def _truths(self, positions: range) -> Iterator[Labels | None]:
-        indices = [self.mask_of[position] for position in positions if self._is_read(position)]
-        read = self.masks.stream(indices, self._as_truth, math.prod(self.shape[:2]))
-        for position in positions:
-            yield next(read) if self._is_read(position) else self._truth(position)
-        next(read, None)  # lets its threads go
-
-    _labelled = Clip._labelled
-
-    def _any_truth(self, positions: range) -> bool:
-        return any(map(self._is_read, positions))
+    def _read(self, positions: range, frames: bool, truths: bool) -> Pairs:
+        indices = [self.mask_of[x] for x in positions if self._is_read(x)] if truths else []
+        read = self.masks.stream(indices, self._as_truth, self.shape)
+        pairs = self.source._read(positions, frames, False)
+        unscored = np.full(self.shape[:2], OUTSIDE, np.uint8)
+        for position, (frame, _) in zip(positions, pairs, strict=True):
+            if truths and position in self.mask_of:
+                yield frame, next(read) if self._is_read(position) else unscored.copy()
+            else:
+                yield frame, None
 
     def _identity(self) -> Iterable[object]:
         read = [(p, index) for p, index in self.mask_of.items() if self._is_read(p)]

@@ -110,7 +110,9 @@ class Cleaned:
         opencvs = name == "background" and is_opencv(self.model)
         if opencvs and (image := self._adapter.background()) is not None:
             return image
-        if name in ("background", "pixel_model") or name in state.get("parameters", ()):
+        if name in ("background", "pixel_model", "_bgs_primed") or name in state.get(
+            "parameters", ()
+        ):
             return getattr(self.model, name)
         raise AttributeError(f"Cleaned has no attribute {name!r}; the method itself is at .model")
 

@@ -2,13 +2,13 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from .._base import Array, Frame, Labels, Parameter
-from ..footage.clip import Clip
+from ..footage.clip import Clip, Pairs
 from ..footage.reader_threads import map_ahead
 from . import raster, traffic, weather
 from .camera import Camera
@@ -131,9 +131,6 @@ class HighwayScene(Clip):
         self.numbers = range(options["length"])
         self.shape = (*options["size"][::-1], 3)
 
-    def __len__(self) -> int:
-        return len(self.numbers)
-
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "_stage"}
 
@@ -179,25 +176,15 @@ class HighwayScene(Clip):
         margin = 1 + math.ceil(SHAKE_LIMIT * self.options["shake"])
         return stage_for(self._kind, self.options["size"], margin)
 
-    def _frame(self, position: int) -> Frame:
-        return self._exposed(self._drawn(position, weathered=True), position)
-
-    def _truth(self, position: int) -> Labels:
-        return self._labels(self._drawn(position, weathered=False), position)
-
-    def _frames(self, positions: range) -> Iterator[Frame]:
-        return self._ahead(self._frame, positions)
-
-    def _labelled(self, positions: range) -> Iterator[tuple[Frame, Labels]]:
-        def both(position: int) -> tuple[Frame, Labels]:
-            canvas = self._drawn(position, weathered=True)
-            return self._exposed(canvas, position), self._labels(canvas, position)
-
-        return self._ahead(both, positions)
-
-    def _ahead(self, draw: Callable[[int], Any], positions: range) -> Iterator[Any]:
+    def _read(self, positions: range, frames: bool, truths: bool) -> Pairs:
         camera = self._stage.camera  # built here once, and not by each thread
-        return map_ahead(draw, positions, camera.height * camera.width)
+
+        def pair(position: int) -> tuple[Frame | None, Labels | None]:
+            canvas = self._drawn(position, weathered=frames)
+            truth = camera.label(canvas.content, self._shift(position)) if truths else None
+            return self._exposed(canvas, position) if frames else None, truth
+
+        return map_ahead(pair, positions, self.shape)
 
     def _identity(self) -> Iterable[object]:
         """The recipe, and one frame in case a later release draws it differently."""
@@ -255,9 +242,6 @@ class HighwayScene(Clip):
         rng = np.random.default_rng([options["seed"], 3, position])
         shift = self._shift(position)
         return stage.camera.expose(canvas.colour, shift, gains, options["noise"], rng)
-
-    def _labels(self, canvas: Canvas, position: int) -> Labels:
-        return self._stage.camera.label(canvas.content, self._shift(position))
 
     def _shift(self, position: int) -> Array:
         if not self.options["shake"]:

@@ -1,20 +1,20 @@
 """The highway study's experiment: five methods, each over a grid of settings. Lesson 09."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._base import MOVING, Frame, Labels, PathLike
+from .._base import MOVING, PathLike
 from ..display import plots
 from ..display.style import Figure
 from ..evaluation import best, compare, cross_validate, summarise, sweep
 from ..evaluation.jobs import TIMED_FRAMES, WARM_FRAMES
 from ..footage import Clip, open_clips
-from ..footage.clip import View
+from ..footage.clip import Pairs, View
 from ..methods import (
     FrameDifference,
     KernelDensity,
@@ -63,25 +63,16 @@ CONVENTIONS = ("foreground", "background")
 class Settled(View):
     """A clip whose opening frames are learnt from, but not scored."""
 
-    def _truth(self, position: int) -> Labels | None:
-        return None if position < SETTLING else self.source.truth(position)
-
-    def _identity(self) -> Iterable[object]:
-        return self.source.digest, "settled", SETTLING
-
-    def _truths(self, positions: range) -> Iterator[Labels | None]:
-        return map(self._truth, positions)
-
-    def _labelled(self, positions: range) -> Iterator[tuple[Frame, Labels | None]]:
-        for position, (frame, truth) in zip(positions, super()._labelled(positions), strict=True):
+    def _read(self, positions: range, frames: bool, truths: bool) -> Pairs:
+        pairs = self.source._read(positions, frames, truths)
+        for position, (frame, truth) in zip(positions, pairs, strict=True):
             yield frame, None if position < SETTLING else truth
 
 
 def scenes(seed: int = 0) -> list[Clip]:
     """The three synthetic scenes, which stand in for the study's footage."""
-    return [
-        Settled(highway_scene(name, seed, size=SCENE_SIZE, length=SCENE_LENGTH)) for name in SCENES
-    ]
+    whole = (highway_scene(name, seed, size=SCENE_SIZE, length=SCENE_LENGTH) for name in SCENES)
+    return [Settled(scene, ("settled", SETTLING)) for scene in whole]
 
 
 def labelled_clips(footage: PathLike) -> list[Clip]:

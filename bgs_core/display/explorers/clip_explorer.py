@@ -181,8 +181,7 @@ def two_places(share: float) -> str:
 
 
 def _first_scored(clip: Clip) -> int:
-    truths = clip.truths() if clip.has_truth else ()
-    return next((position for position, truth in enumerate(truths) if is_scored(truth)), 0)
+    return next((position for position, truth in enumerate(clip.truths()) if is_scored(truth)), 0)
 
 
 def _whole(name: str, value: Any, least: int, most: float = math.inf) -> int:

@@ -1,7 +1,6 @@
 """Figures made of images: frames, labels, masks and errors."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,8 @@ from matplotlib.patheffects import withStroke
 
 from ..._base import Array
 from ...footage import Clip
-from ...footage.saved_masks import Replay, with_replays
-from ...methods import Recipe, named_recipes
+from ...footage.saved_masks import for_clip, with_replays
+from ...methods import Adapter, Recipe, named_recipes
 from ..colours import ERROR_COLOURS, HIGHLIGHT, TRUTH_COLOURS, as_rgb, error_image, truth_image
 from ..style import INK, WIDTH, Axes, Figure, as_hex, figure, literal, styled
 
@@ -126,8 +125,6 @@ def masks_at(
     shown = "mask" if clip.truth(position) is None else "errors"
     pictures: dict[Any, Picture] = {f"frame {position}": clip[position]}
     for name, recipe in named_recipes(with_replays(methods)).items():
-        if isinstance(recipe.example, Replay):
-            recipe.make = partial(Replay, recipe.example.path, clip)
         pictures[name] = _views(recipe, clip, [position], shadows)[position][shown]
     return images(pictures, columns=columns, key=[shown] * (shown in KEYS), title=title)
 
@@ -184,7 +181,7 @@ def _labelled(clip: Clip, position: int) -> dict[Any, Picture]:
 def _views(
     recipe: Recipe, clip: Clip, positions: list[int], shadows: str
 ) -> dict[int, dict[str, Picture]]:
-    adapter, views = recipe.start(shadows), {}
+    adapter, views = Adapter(for_clip(recipe.make(), clip), shadows), {}
     for position, frame in enumerate(clip[: max(positions) + 1]):
         background = adapter.background() if position in positions else None
         mask = adapter.apply(frame)

@@ -1,7 +1,5 @@
 """A video file as a clip."""
 
-import os
-import threading
 import weakref
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
@@ -16,7 +14,7 @@ from ..._base import Array, Frame
 from ..clip import Clip
 from ..depth import FULL_16_BIT, Levels, spread_over
 from ..image_series import file_digest
-from ..reader_threads import stream_ahead
+from ..reader_threads import Bookmark, stream_ahead
 from .damage import damage_error
 from .decoding import Converter, DamagedError, colours_of, decode, in_order, orientation
 from .packets import before_first_gap, list_packets, open_video
@@ -37,7 +35,7 @@ class Video(Clip):
         self._index = list_packets(path)
         # A recording may begin in the middle of a group of frames, which no player can show.
         self._start = int(self._index.packets["key"].argmax())
-        self._browser = _Browser()
+        self._bookmark = Bookmark()
         container, stream = open_video(path)
         with container:
             rate = stream.average_rate if stream.duration or container.duration else None
@@ -62,21 +60,21 @@ class Video(Clip):
 
     def __iter__(self) -> Iterator[Frame]:
         if self._index.order is None and not self._index.damage:
-            return stream_ahead(self._uncounted(), self._size[0] * self._size[1])
+            return stream_ahead(self._uncounted(), self.shape)
         return super().__iter__()
 
     def steps_to(self, numbers: Sequence[int]) -> Array:
         positions = np.asarray(numbers) - 1
         return positions - self._entries[self._entries.searchsorted(positions, "right") - 1]
 
-    def _frame(self, position: int) -> Frame:
-        return self._finish(self._browser.read(self, position))
-
     def _frames(self, positions: range) -> Iterator[Frame]:
-        return stream_ahead(self._in_turn(positions), self._size[0] * self._size[1])
-
-    def _any_truth(self, positions: range) -> bool:
-        return False
+        if len(positions) != 1:
+            return stream_ahead(self._in_turn(positions), self.shape)
+        # A proxy, so that the file closes as soon as the clip is dropped.
+        reader = self._bookmark.take() or _Reader(weakref.proxy(self), False, remember=True)
+        frame = self._finish(reader.read(positions[0]))
+        self._bookmark.leave(reader)
+        return iter([frame])
 
     def _identity(self) -> Iterable[object]:
         return self._levels, file_digest(self.path)
@@ -174,7 +172,7 @@ class _Reader:
         if position >= len(order):
             raise damage_error(video.path, len(order), damage)
         if position not in self._recent:
-            self._go_to(position)
+            self._go_to(position, position - int(video.steps_to([position + 1])[0]))
         return self._convert(video._right_size(self._recent[position], position))
 
     def close(self) -> None:
@@ -183,15 +181,11 @@ class _Reader:
         self._frames = None
         self._recent.clear()
 
-    def _go_to(self, position: int, from_start: bool = False) -> None:
-        entry = None
-        if from_start or self._frames is None or not 0 <= position - self._next <= SHORT_HOP:
-            entries = self._video._entries
-            entry = 0 if from_start else int(entries[entries.searchsorted(position, "right") - 1])
-        if entry is not None and (self._frames is None or not entry <= self._next <= position):
+    def _go_to(self, position: int, entry: int) -> None:
+        """`entry` is where decoding starts again, unless going on is quicker."""
+        if self._frames is None or not min(entry, position - SHORT_HOP) <= self._next <= position:
             self.close()
             self._frames, self._next = self._video._from(entry, self._threaded), entry
-        assert self._frames is not None
         try:
             while self._next <= position:
                 self._recent[self._next] = next(self._frames)
@@ -202,26 +196,4 @@ class _Reader:
             self.close()
             if not nothing_came:
                 raise damage_error(self._video.path, self._next, error) from None
-            self._go_to(position, from_start=True)  # some key frames lean on what came before
-        except BaseException:
-            self.close()
-            raise
-
-
-class _Browser:
-    """The reader that `clip[i]` uses: one for all threads, but not for another process."""
-
-    def __init__(self) -> None:
-        self._process, self._lock = os.getpid(), threading.Lock()
-        self._reader: _Reader | None = None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Browser, ()
-
-    def read(self, video: Video, position: int) -> Array:
-        if self._process != os.getpid():
-            self.__init__()  # type: ignore[misc]
-        with self._lock:
-            # A proxy, so that the file closes as soon as the clip is dropped.
-            self._reader = self._reader or _Reader(weakref.proxy(video), False, remember=True)
-            return self._reader.read(position)
+            self._go_to(position, 0)  # some key frames lean on what came before
