@@ -51,6 +51,8 @@ def test_compare_gives_a_tidy_row_for_each_method_and_clip(clip):
         (bgs.FrameDifference, {"threshold": [40, 0, 12.5, 12, 255]}),
         (bgs.TemporalAverage, {"threshold": [40, 0, 12.5], "learning_rate": [0.01, 0.3]}),
         (bgs.KernelDensity, {"threshold": [0.3, 0, 1e-4], "bandwidth": [6, "auto"], "history": 9}),
+        (bgs.MixtureOfGaussians, {"background_weight": [1, 0.2, 0.9], "learning_rate": [0.3]}),
+        (bgs.AdaptiveMixture, {"background_weight": [0.95, 0.2], "components": [1, 3]}),
     ],
 )
 def test_thresholds_share_a_model_and_count_as_separate_runs_do(clip, method, grid, monkeypatch):
@@ -60,6 +62,19 @@ def test_thresholds_share_a_model_and_count_as_separate_runs_do(clip, method, gr
     rows = table.to_dict("records")
     expected = [by_hand(method(**{k: row[k] for k in grid}), clip, row["shadows"]) for row in rows]
     assert counts(table) == expected
+
+
+@pytest.mark.parametrize("step", ["dilation", "suppress-shadows"])
+def test_cleaned_thresholds_count_as_separate_runs_do(clip, step, monkeypatch):
+    part = clip.within(np.indices(clip.shape[:2]).sum(axis=0) % 7 > 1)
+    method = bgs.Cleaned(bgs.TemporalAverage(), ["median:3", step])
+    grid = {"threshold": [40, 2, 12.5], "median_size": [1, 3]}
+    with monkeypatch.context() as patch:
+        if step == "dilation":  # the other needs the background, so it cannot share a model
+            patch.setattr(bgs.TemporalAverage, "_step", None)
+        table = bgs.sweep(method, grid, part, timed=False)
+    settings = table[list(grid)].to_dict("records")
+    assert counts(table) == [by_hand(method.with_settings(**each), part) for each in settings]
 
 
 def test_each_method_may_have_its_own_grids(clip):

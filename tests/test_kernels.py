@@ -138,11 +138,11 @@ def test_on_real_footage(method, settings, footage):
     assert disagreement(method(**settings), frames) <= (0 if method in EXACT else 1e-4)
 
 
-@pytest.mark.parametrize("method", [bgs.FrameDifference, bgs.TemporalAverage, bgs.KernelDensity])
+@pytest.mark.parametrize("method", [x for x in PLAIN if hasattr(x, "measure")])
 def test_measure_gives_the_mask_of_each_threshold(method):
-    slider = method.parameters["threshold"]
-    thresholds = [0, *np.geomspace(slider.high / 500, slider.high, 6)]
-    measuring, models = method(), [method(threshold=threshold) for threshold in thresholds]
+    slider = method.parameters[name := method.threshold_name]
+    thresholds = [0] * (slider.above < 0) + [*np.geomspace(slider.high / 500, slider.high, 6)]
+    measuring, models = method(), [method(**{name: threshold}) for threshold in thresholds]
     for frame in restless_frames(30, (13, 21, 3)):
         evidence, cuts = measuring.measure(frame, thresholds)
         for model, cut in zip(models, cuts, strict=True):

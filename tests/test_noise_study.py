@@ -40,7 +40,7 @@ def test_the_verdicts_follow_the_tolerance(monkeypatch):
 
 def test_a_claim_about_clips_must_hold_on_every_one():
     scenes = pd.DataFrame(
-        {"grey": 0.7, "V2": [0.78, 0.69], "V3": 0.8, "V4": 0.79}
+        {"clip": ["a", "b"], "grey": 0.7, "V2": [0.78, 0.69], "V3": 0.8, "V4": 0.79}
         | {"average_grey": 0.5, "average_colour": 0.6}
     )
     assert list(noise_scenes.claims(scenes).verdict == "holds") == [True, False, True, False]

@@ -9,8 +9,18 @@ from PIL import Image
 import bgs_core as bgs
 from bgs_core.course import stored_result
 from bgs_core.evaluation import best
-from bgs_core.studies import findings, highway, highway_claims, probes, reproduction, seeds
-from bgs_core.studies.claims import FAILS, HOLDS, Claim, Verdicts, claims_table
+from bgs_core.studies import highway, highway_claims, probes, reproduction, seeds
+from bgs_core.studies.claims import (
+    CLOSE,
+    FAILS,
+    HOLDS,
+    UNTESTED,
+    Verdicts,
+    as_table,
+    claim,
+    over,
+    verdicts,
+)
 
 ROOT = Path(__file__).resolve().parents[1]
 # What plain NumPy versions of the five methods reach on `highway`, with shadows as background.
@@ -95,7 +105,7 @@ def test_a_full_disk_leaves_no_broken_file_under_a_real_name(tmp_path, monkeypat
 
 
 def test_verdicts_follow_the_scores():
-    def verdicts(found):
+    def signs(found):
         rows = [
             {"method": name, "clip": "a", "shadows": "background"}
             | {parameter: values[0] for parameter, values in highway.GRIDS[name].items()}
@@ -103,31 +113,31 @@ def test_verdicts_follow_the_scores():
             for name, tp in zip(highway.METHODS, found, strict=True)
         ]
         study = highway.Comparison(stored=pd.DataFrame(rows))
-        table = findings.verdicts(highway_claims.measure(study, [highway_claims.rankings]))
-        return "".join(table.verdict.map({HOLDS: "+", FAILS: "-", findings.UNTESTED: "?"}))
+        table = verdicts(highway_claims.measure(study, [highway_claims.rankings]))
+        return "".join(table.verdict.map({HOLDS: "+", FAILS: "-", UNTESTED: "?"}))
 
     # One clip cannot say what is lost by one setting for all.
-    assert verdicts([30, 50, 60, 90, 95]) == "++++?+?+"
-    assert verdicts([95, 90, 60, 50, 30]) == "----?-?-"
+    assert signs([30, 50, 60, 90, 95]) == "++++?+?+"
+    assert signs([95, 90, 60, 50, 30]) == "----?-?-"
 
 
 @pytest.mark.parametrize(
     ("values", "verdict", "figure"),
     [  # The half-width is 4.303 times the deviation over √3.
         ([0.84, 0.85, 0.86], HOLDS, "0.85 ± 0.025"),
-        ([0.81, 0.83, 0.85], findings.CLOSE, "0.83 ± 0.050"),
+        ([0.81, 0.83, 0.85], CLOSE, "0.83 ± 0.050"),
         ([0.5, 0.6, 0.55], FAILS, "0.55 ± 0.124"),
-        ([0.805], findings.CLOSE, "0.805"),
+        ([0.805], CLOSE, "0.805"),
     ],
 )
 def test_a_verdict_needs_the_whole_interval(values, verdict, figure):
-    found = findings.as_table(findings.claim("1", "a", findings.over(0.8, "F", x)) for x in values)
-    assert findings.verdicts(found).iloc[0, 2:].tolist() == ["F over 0.8", figure, verdict]
+    found = as_table(claim("1", "a", over(0.8, "F", x)) for x in values)
+    assert verdicts(found).iloc[0, 2:].tolist() == ["F over 0.8", figure, verdict]
 
 
 def test_five_other_seeds_contradict_no_verdict():
     found = stored_result("seed_findings")
-    first, second = (findings.verdicts(part).verdict for _, part in found.groupby(found.seed // 5))
+    first, second = (verdicts(part).verdict for _, part in found.groupby(found.seed // 5))
     assert sorted(found.seed.unique()) == list(range(10)) and {HOLDS, FAILS} < set(first)
     assert {HOLDS, FAILS} not in map(set, zip(first, second, strict=True))
 
@@ -157,7 +167,7 @@ def test_local_thresholds_find_what_no_single_one_can():
 
 
 def test_claims_show_as_text():
-    shown = Verdicts(claims_table([Claim("1", "<b>", "x < 1", "2", holds=False)]))
+    shown = Verdicts(verdicts(as_table([claim("1", "<b>", over(3, "x < 1", 2))])))
     assert "&lt;b&gt;" in shown._repr_html_()
     assert repr(shown) == "does not hold: 1"
 

@@ -8,7 +8,8 @@ import pandas as pd
 
 from bgs_core.course import stored_result
 from bgs_core.evaluation import best, summarise
-from bgs_core.studies import findings, highway, highway_claims, seeds
+from bgs_core.studies import highway, highway_claims, seeds
+from bgs_core.studies.claims import beside_real, verdicts
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = sorted(ROOT.glob("docs/*.md"))
@@ -80,7 +81,7 @@ def paper_tables() -> dict[str, pd.DataFrame]:
     tables["seeds"] = pivot(seeds.summary(stored_result("seed_scores")), "f_held_out")
     real = highway_claims.measure(highway.Comparison(stored=sweeps), [highway_claims.rankings])
     synthetic = stored_result("seed_findings").query("group == 'rankings' and seed < 5")
-    claims = findings.beside_real(findings.verdicts(synthetic), findings.verdicts(real))
+    claims = beside_real(verdicts(synthetic), verdicts(real))
     names = {"on_real_clips": "real clips", "verdict": "synthetic scenes"}
     tables["claims"] = claims.set_index("claim")[list(names)].rename(columns=names)
     bound = stored_result("noise_bound")

@@ -1,6 +1,6 @@
 """Examples to learn from: random clips, run through the real memory, mistakes and all."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import cv2
 import numba
@@ -24,7 +24,7 @@ class Recorder(bgs.LearnedSubtractor):
 
     covers: Image | None = None
 
-    def _answer(self, view: View, rules: np.ndarray) -> np.ndarray:
+    def _answer(self, view: View, rules: np.ndarray) -> Callable[[], np.ndarray]:
         if self.covers is not None:
             labels, (down, across) = _labels(self.covers), view.shift
             labels = moved(labels, -down, -across, np.full_like(labels, UNKNOWN))
@@ -32,7 +32,7 @@ class Recorder(bgs.LearnedSubtractor):
             has_trace = bgs.cleaning.dilation(window_mean(view.evidence, 3) > 0.6 * UNIT, 13)
             labels[(labels == FOREGROUND) & ~has_trace] = UNKNOWN
             self.example = np.concatenate([self._inputs(view, rules), labels[None]])
-        return rules == 3
+        return lambda: rules == 3
 
 
 def examples(seed: tuple[int, ...], without: Collection[str] = ()) -> np.ndarray:

@@ -1,6 +1,7 @@
 """How kernels are compiled, given memory and spread over the cores."""
 
 import functools
+import itertools
 import math
 import os
 import shutil
@@ -24,6 +25,7 @@ from .files import PACKAGE, source_digest
 config: Any = numba.config
 
 MAX_MODEL_BYTES = 4 * 2**30
+PARTS_A_THREAD = 8
 CACHE_SECONDS = 14 * 24 * 3600  # the code compiled from another source is kept this long
 
 
@@ -91,22 +93,35 @@ def new_state(shape: tuple[int, ...], dtype: DTypeLike, beside: int = 0) -> NDAr
 def spread(function: Callable[..., None], count: int, grain: int, *arguments: Any) -> None:
     """Call `function(start, stop, *arguments)` on parts that cover `range(count)`.
 
-    Each part gets a thread, and at least `grain` items: waking a thread for fewer costs more than
-    it saves. `numba.set_num_threads` sets the most. These are plain threads because numba's own
-    may abort the process when two models run at once, or after a fork.
+    A part has at least `grain` items: waking a thread for fewer costs more than it saves. There are
+    several to a thread, since the traffic, and so the work, may all be in one half of the picture.
     """
-    if count < 2 * grain or (parts := min(count // grain, numba.get_num_threads())) == 1:
-        function(0, count, *arguments)
-        return
-    edges = [count * part // parts for part in range(parts + 1)]
-    pool = _pool(os.getpid())
-    others = [pool.submit(function, edges[i], edges[i + 1], *arguments) for i in range(1, parts)]
+    if count < 2 * grain or (threads := min(count // grain, numba.get_num_threads())) == 1:
+        return function(0, count, *arguments)
+    parts = threads * min(count // grain // threads, PARTS_A_THREAD)
+    edges = itertools.pairwise(count * part // parts for part in range(parts + 1))
+    together(*[functools.partial(function, start, stop, *arguments) for start, stop in edges])
+
+
+def together(first: Callable[[], None], *others: Callable[[], None]) -> None:
+    """Call the first function here, and each of the others on whichever thread is free.
+
+    `numba.set_num_threads` sets the most. These are plain threads because numba's own may abort
+    the process when two models run at once, or after a fork.
+    """
+    waiting, pool = iter(others), _pool(os.getpid())
+
+    def work() -> None:
+        for function in waiting:
+            function()
+
+    helpers = [pool.submit(work) for _ in others[: numba.get_num_threads() - 1]]
     try:
-        function(0, edges[1], *arguments)
+        first()
+        work()
     finally:
-        wait(others)
-    for other in others:
-        other.result()
+        for helper in wait([x for x in helpers if not x.cancel()]).done:
+            helper.result()
 
 
 @functools.cache

@@ -22,10 +22,9 @@ from ..footage.clip import Clip
 from ..footage.saved_masks import Replay, with_replays
 from ..methods import (
     Recipe,
-    ThresholdMethod,
     distinct,
-    is_untouched,
     listed_methods,
+    measurable,
     settings_of,
     title,
 )
@@ -161,12 +160,13 @@ class Trial:
         return self.recipe and self.recipe.example
 
     @property
-    def family(self) -> object:
-        """Equal for trials that one model can answer for, through `measure`."""
-        if not (is_untouched(self.example) and isinstance(self.example, ThresholdMethod)):
-            return self
-        others = settings_of(self.example) | {"threshold": None}
-        return self.clip_name, type(self.example), *others.items()
+    def family(self) -> tuple[object, float]:
+        """What it shares with the trials that one model can answer for, and its own threshold."""
+        if not (model := measurable(self.example)):
+            return self, 0
+        others = settings_of(self.example)
+        threshold = others.pop(model.threshold_name)
+        return (self.clip_name, title(self.example), *others.items()), threshold
 
     def row(self, shadows: str) -> dict[str, Any]:
         return {
@@ -223,12 +223,12 @@ def _outcomes(
     """
     families: dict[object, list[Trial]] = {}
     for trial in (trial for trial in trials if not trial.failure):
-        families.setdefault(trial.family, []).append(trial)
+        families.setdefault(trial.family[0], []).append(trial)
     served: dict[Run, list[Trial]] = {}
     by_clip: dict[tuple[Clip, bool], list[Run]] = {}
     for family in families.values():
-        thresholds = sorted(trial.example.threshold for trial in family) if family[1:] else []
-        family.sort(key=lambda trial: thresholds and trial.example.threshold)
+        family.sort(key=lambda trial: trial.family[1])
+        thresholds = [trial.family[1] for trial in family] if family[1:] else []
         middle = family[len(family) // 2]
         served[run := Run(middle.recipe.make, tuple(thresholds))] = family
         by_clip.setdefault((middle.clip, middle.primed), []).append(run)

@@ -13,11 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from .._base import Frame, Labels, is_scored
+from .._base import Frame, Labels, confined, is_scored
 from ..footage.clip import Clip
 from ..footage.priming import lead_in
 from ..footage.saved_masks import for_clip
-from ..methods import Adapter, is_opencv
+from ..methods import Adapter, Cleaned, is_opencv
 from .counting import count_above
 from .scoring import count_mask, nothing_to_score
 
@@ -134,16 +134,21 @@ class Job:
 
     def _count(self, adapter: Adapter, thresholds: Any, chunk: Chunk) -> Any:
         counts = np.zeros((len(thresholds) or 1, len(self.conventions), 4), np.int64)
+        cleaner = adapter.model if type(adapter.model) is Cleaned else None
+        measuring = (cleaner or adapter).model if len(thresholds) else None
         for frame, truth in self._noted(chunk):
-            if len(thresholds):  # where nothing is scored, a threshold of 0 is the least work
-                evidence, cuts = adapter.model.measure(frame, [0] if truth is None else thresholds)
-            else:
+            if not measuring:
                 masks = adapter.masks(frame, self.conventions)
+            else:  # where nothing is scored, a threshold of 0 is the least work
+                evidence, cuts = measuring.measure(frame, [0] if truth is None else thresholds)
             for index, shadows in enumerate(self.conventions if truth is not None else ()):
-                if len(thresholds):
+                if not measuring:
+                    counts[:, index] += count_mask(masks[index], truth, shadows)
+                elif not cleaner:
                     counts[:, index] += count_above(evidence, cuts, truth, shadows == "foreground")
                 else:
-                    counts[:, index] += count_mask(masks[index], truth, shadows)
+                    cleaned = (cleaner.clean(confined(evidence > x, frame), frame) for x in cuts)
+                    counts[:, index] += [count_mask(mask, truth, shadows)[0] for mask in cleaned]
         return counts
 
     def _time(self, adapter: Adapter, chunk: Chunk) -> float:

@@ -75,6 +75,10 @@ class Cleaned:
         mask = self._adapter.apply(frame, learn)
         if learn:
             self._shape = frame.shape
+        return self.clean(mask, frame, background)
+
+    def clean(self, mask: Mask, frame: Frame, background: Frame | None = None) -> Mask:
+        """Pass one of the model's masks through the steps."""
         for step in self.steps:
             if background is not None or "background" not in step.needs:
                 mask = step(mask, frame, background)

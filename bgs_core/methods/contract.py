@@ -1,13 +1,6 @@
 """What all our methods share: checked parameters, checked frames, `apply`, and the hooks.
 
-A user's method needs only `apply`. Each hook tells the explorers and the experiments more:
-
-    background                  the current estimate, a uint8 image shaped like a frame
-    parameters                  {name: Parameter}; each name is a keyword of the class,
-                                and an attribute of the model
-    pixel_model(row, column)    a PixelModel
-    with_settings(**changes)    a new model like this one, if its class cannot make one
-    version                     anything that you change with the code, so that results are reused
+A user's method needs only `apply`; docs/interface.md lists the hooks that it may add.
 """
 
 import copy
@@ -17,7 +10,6 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._base import Array, Frame, Mask, Parameter, check_frame, check_learn, check_pixel, confined
 
@@ -161,7 +153,9 @@ class Method(ABC):
 
 
 class ThresholdMethod(Method):
-    """A method whose `threshold` decides the mask but never changes the model."""
+    """A method with a threshold, which decides the mask but never changes the model."""
+
+    threshold_name: ClassVar = "threshold"
 
     def measure(self, frame: Frame, thresholds: Sequence[float]) -> tuple[Array, Array]:
         """Learn from a frame as `apply` does, but answer for many thresholds at once.
@@ -170,18 +164,27 @@ class ThresholdMethod(Method):
         -------
         evidence : uint8 or float32 array (H, W)
         cuts : array (len(thresholds),) of the same type
-            `evidence > cuts[i]` is the mask that `threshold=thresholds[i]` gives.
+            `evidence > cuts[i]` is the mask that a threshold of `thresholds[i]` gives.
         """
         pixels = self._admit(frame)
         if self._shape is None:
             self._begin(pixels, frame.shape)
             return np.zeros(frame.shape[:2], np.uint8), np.zeros(len(thresholds), np.uint8)
-        evidence, cuts = self._measure(pixels, np.asarray(thresholds, np.float64))
-        return evidence.reshape(frame.shape[:2]), cuts
+        cuts = self._cuts(np.asarray(thresholds, np.float64))
+        evidence = np.empty(frame.shape[:2], cuts.dtype)
+        self._run(pixels, evidence.ravel(), True, cuts)
+        return evidence, cuts
+
+    def _step(self, pixels: Frame, mask: Mask, learn: bool) -> None:
+        self._run(pixels, mask.view(np.uint8), learn, None)
+
+    def _cuts(self, thresholds: Array) -> Array:
+        """The thresholds in the terms, and the type, of the evidence."""
+        return thresholds.astype(np.float32)
 
     @abstractmethod
-    def _measure(self, pixels: Frame, thresholds: NDArray[np.float64]) -> tuple[Array, Array]:
-        """The flat evidence and the cuts."""
+    def _run(self, pixels: Frame, out: Array, learn: bool, cuts: Array | None) -> None:
+        """Fill `out` with the mask or, if there are `cuts`, with evidence for them."""
 
 
 def settings_of(model: object) -> dict[str, Any]:

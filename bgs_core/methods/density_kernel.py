@@ -45,7 +45,7 @@ def work_type(channels: int) -> np.dtype[np.void]:
 def density_kernel(
     first: int, tiles: Tiles, channels: Any, work: Tiles, out: Any, history: Any, needed: np.float32
 ) -> None:
-    """Write the mask to `out`; if it holds floats, the sums, cut short once they reach `needed`.
+    """Write the mask to `out`; if it holds floats, minus the sums, cut short at `needed`.
 
     In `history`, `peaks` is the exponent of a perfect match for a slot that holds a sample, and 0
     for one that does not. The frame is stored in `slot_to_fill`, unless that is negative.
@@ -74,7 +74,7 @@ def density_kernel(
         for i in range(out.shape[1] if out.itemsize == 1 else 0):
             out[index, i] = now.total[i] < needed  # eq. 20, times N
         for i in range(out.shape[1] if out.itemsize > 1 else 0):
-            out[index, i] = now.total[i]
+            out[index, i] = -now.total[i]
         if slot_to_fill >= 0:
             stored = samples[tile, Index(slot_to_fill // BATCH)].colour
             for i in range(out.shape[1]):

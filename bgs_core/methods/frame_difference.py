@@ -1,11 +1,11 @@
 """Frame differencing: the background is the frame before."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
-from .._base import Array, Frame, Mask, Parameter
+from .._base import Array, Frame, Parameter
 from .._base.jit import kernel, new_state, spread
 from .channels import distance
 from .contract import PixelModel, ThresholdMethod
@@ -33,15 +33,11 @@ class FrameDifference(ThresholdMethod):
         self._previous = new_state((pixels.size,), np.uint8)
         self._previous[:] = pixels.ravel()
 
-    def _step(self, pixels: Frame, mask: Mask, learn: bool) -> None:
-        self._run(pixels, np.uint8(self.threshold), learn, mask)
+    def _cuts(self, thresholds: Array) -> Array:
+        return thresholds.astype(np.uint8)
 
-    def _measure(self, pixels: Frame, thresholds: Array) -> tuple[Frame, Frame]:
-        differences = np.empty(pixels.size // len(self._channels), np.uint8)
-        self._run(pixels, None, True, differences)
-        return differences, thresholds.astype(np.uint8)
-
-    def _run(self, pixels: Frame, threshold: Any, learn: bool, out: Array) -> None:
+    def _run(self, pixels: Frame, out: Array, learn: bool, cuts: Array | None) -> None:
+        threshold = np.uint8(self.threshold) if cuts is None else None
         arguments = pixels, self._channels, self._previous, threshold, learn, out
         spread(difference_kernel, out.size, GRAIN, *arguments)
 

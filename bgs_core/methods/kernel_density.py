@@ -2,11 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
-from .._base import Array, Frame, Mask, Parameter
+from .._base import Array, Frame, Parameter
 from .._base.jit import kernel, new_state, spread
 from . import density_kernel as density
 from .contract import PixelModel, ThresholdMethod
@@ -78,20 +78,16 @@ class KernelDensity(ThresholdMethod):
         batch, place = divmod(self._slot(age), BATCH)
         return self._samples["colour"][:, batch, place]
 
-    def _step(self, pixels: Frame, mask: Mask, learn: bool) -> None:
-        self._run(pixels, self._needed(self.threshold), learn, mask.view(np.uint8))
-
-    def _measure(self, pixels: Frame, thresholds: Array) -> tuple[Any, Any]:
-        needed = np.array([self._needed(threshold) for threshold in thresholds])
-        sums = np.empty(pixels.size // len(self._channels), np.float32)
-        self._run(pixels, needed.max(), True, sums)
-        return np.negative(sums, out=sums), -needed
+    def _cuts(self, thresholds: Array) -> Array:
+        """Less density is more evidence, so both have a minus sign."""
+        return -np.array([self._needed(threshold) for threshold in thresholds])
 
     def _needed(self, threshold: float) -> np.float32:
         """The sum of eq. 19 that makes a pixel background. It must not round to nothing."""
         return np.float32(threshold and max(threshold * self._count, 1e-37))
 
-    def _run(self, pixels: Frame, needed: Any, learn: bool, out: Any) -> None:
+    def _run(self, pixels: Frame, out: Array, learn: bool, cuts: Array | None) -> None:
+        needed = self._needed(self.threshold) if cuts is None else -cuts.min()
         newest, slot_to_fill = self._slot(0), self._slot(-1) if learn else -1
         adapts = learn and self.bandwidth == "auto" and self.history > 1
         leaving = self._change(self.history - 2) if adapts else None

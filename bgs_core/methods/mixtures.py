@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._base import Array, Frame, Mask, Parameter
+from .._base import Array, Frame, Parameter
 from .._base.jit import new_state
-from .contract import Method, PixelModel
+from .contract import PixelModel, ThresholdMethod
 from .mixture_kernel import LANES, Rules, adaptive_kernel, component_type, study_kernel, work_type
 from .single_gaussian import GAUSSIAN_PARAMETERS, VARIANCE
 from .tiles import Tiling
@@ -19,10 +19,11 @@ MIXTURE_PARAMETERS = {
 }
 
 
-class Mixture(Method):
+class Mixture(ThresholdMethod):
     """Components lie in order of rank, the likeliest background first. Weight 0 is a free place."""
 
     components: int
+    threshold_name: ClassVar = "background_weight"
     _kernel: ClassVar[Any]
 
     def _start(self, pixels: Frame) -> None:
@@ -36,9 +37,9 @@ class Mixture(Method):
         self._rules = given._replace(initial_variance=initial, max_variance=most)
         self._mixture["variance"] = initial
 
-    def _step(self, pixels: Frame, mask: Mask, learn: bool) -> None:
+    def _run(self, pixels: Frame, out: Array, learn: bool, cuts: Array | None) -> None:
         state = self._mixture, tuple(self._rules), learn  # numba is slow to take named tuples
-        self._tiling.run(self._kernel, pixels, mask.view(np.uint8), work_type, state)
+        self._tiling.run(self._kernel, pixels, out, work_type, state)
 
     def _estimate(self) -> Array:
         return self._tiling.join(np.rint(self._mixture["mean"][0]).astype(np.uint8))

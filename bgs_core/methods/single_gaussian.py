@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .._base import Array, Frame, Mask, Parameter
 from .._base.jit import NEGLIGIBLE, Index, fused_kernel, inlined, new_state, spread
 from .contract import Method, PixelModel
-from .temporal_average import LEARNING_RATE, next_mean
+from .temporal_average import LEARNING_RATE
 
 GRAIN = 150_000
 VARIANCE = Parameter(1.0, 2500.0, log=True, above=0, most=1e9)
@@ -62,6 +62,12 @@ class SingleGaussian(Method):
         centres = self._state[None, :-1, pixel].astype(float)
         sigmas = np.full_like(centres, np.sqrt(self._state[-1, pixel]))
         return PixelModel(centres, reach=self.match_distance * sigmas, sigmas=sigmas)
+
+
+@inlined
+def next_mean(mean: np.float32, gap: np.float32, rate: np.float32) -> np.float32:
+    """(1 − rate) · mean + rate · value, where `gap` is value − mean."""
+    return max(mean + rate * gap, NEGLIGIBLE)
 
 
 @inlined

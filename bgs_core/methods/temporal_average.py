@@ -1,13 +1,13 @@
 """Temporal averaging: the background is a running mean of the frames."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base import Array, Frame, Mask, Parameter
-from .._base.jit import NEGLIGIBLE, fused_kernel, inlined, new_state, spread
+from .._base import Array, Frame, Parameter
+from .._base.jit import NEGLIGIBLE, fused_kernel, new_state, spread
 from .channels import BLOCK, merge_channels
 from .contract import PixelModel, ThresholdMethod
 
@@ -38,20 +38,21 @@ class TemporalAverage(ThresholdMethod):
     def _start(self, pixels: Frame) -> None:
         self._average = new_state((pixels.size,), np.float32)
         np.maximum(pixels.ravel(), NEGLIGIBLE, out=self._average)
-        self._rate, self._cut = np.float32(self.learning_rate), cuts_for(self.threshold)
+        self._rate, self._faded = np.float32(self.learning_rate), 1.0
+        self._cut = self._cuts(np.array(self.threshold))
 
-    def _step(self, pixels: Frame, mask: Mask, learn: bool) -> None:
-        self._run(pixels, self._cut, learn, mask.view(np.uint8))
+    def _cuts(self, thresholds: Array) -> Array:
+        return np.maximum(thresholds.astype(np.float32), NEGLIGIBLE)  # black must match black
 
-    def _measure(self, pixels: Frame, thresholds: Array) -> tuple[Any, Any]:
-        differences = np.empty(pixels.size // len(self._channels), np.float32)
-        self._run(pixels, None, True, differences)
-        return differences, cuts_for(thresholds)
-
-    def _run(self, pixels: Frame, threshold: Any, learn: bool, out: Array) -> None:
+    def _run(self, pixels: Frame, out: Array, learn: bool, cuts: Array | None) -> None:
         rate = self._rate if learn else np.float32(0)
+        threshold = self._cut if cuts is None else None
         arguments = pixels, self._channels, self._average, rate, threshold, out
         spread(average_kernel, out.size, GRAIN, *arguments)
+        self._faded *= 1 - self.learning_rate * learn
+        if self._faded < 1e-20:  # lift what is sinking to black, now and then; see NEGLIGIBLE
+            np.maximum(self._average, NEGLIGIBLE, out=self._average)
+            self._faded = 1.0
 
     def _estimate(self) -> Array:
         return self._average
@@ -59,17 +60,6 @@ class TemporalAverage(ThresholdMethod):
     def _describe(self, pixel: int) -> PixelModel:
         centres = self._average.reshape(-1, len(self._channels))[[pixel]].astype(float)
         return PixelModel(centres, reach=np.full_like(centres, self.threshold))
-
-
-def cuts_for(thresholds: Any) -> Any:
-    """Thresholds in float32. Black is held as NEGLIGIBLE, and must still match black."""
-    return np.maximum(np.float32(thresholds), NEGLIGIBLE)
-
-
-@inlined
-def next_mean(mean: np.float32, gap: np.float32, rate: np.float32) -> np.float32:
-    """(1 − rate) · mean + rate · value, where `gap` is value − mean."""
-    return max(mean + rate * gap, NEGLIGIBLE)
 
 
 @fused_kernel
@@ -92,5 +82,5 @@ def average_kernel(
         for i in range(n * block.size):
             gap = np.float32(values[i]) - means[i]  # eq. 3
             verdicts[i] = abs(gap) if threshold is None else abs(gap) > threshold  # eq. 4
-            means[i] = next_mean(means[i], gap, learning_rate)  # eq. 5
+            means[i] += learning_rate * gap  # eq. 5
         merge_channels(verdicts, channels, block)

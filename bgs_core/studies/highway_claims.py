@@ -15,7 +15,7 @@ import pandas as pd
 from ..evaluation import compare
 from ..methods import Cleaned, remade
 from . import probes
-from .findings import Finding, as_table, claim, over, under
+from .claims import Finding, as_table, claim, over, under
 from .highway import AVERAGE, DENSITY, DIFFERENCE, LEVELS, MIXTURE, SIGMA_DELTA, Comparison
 
 BETTER = 0.02  # a lead in F that counts

@@ -1,7 +1,7 @@
 """Piérard and Van Droogenbroeck's figures and claims, and what goes beyond them. Lessons 10, 11."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from ..bound import PRIOR, RULES, Roc, noise_bound, spoil
 from ..display import bound_plots, plots
 from ..scenes import highway_scene
 from . import noise_scenes
-from .claims import Claim, claims_table
+from .claims import Finding, as_table, claim, over, under, verdicts
 from .highway import labelled_clips
 
 SMALL = 0.02  # in balanced accuracy: our reading of "very close" and "not very different"
@@ -70,85 +70,47 @@ def model_noise_table() -> pd.DataFrame:
 
 def claims() -> pd.DataFrame:
     """Each claim of the paper, with a criterion, our figure and the verdict."""
+    return verdicts(as_table(_claims()), least_doubt=0)
+
+
+def _claims() -> Iterator[list[Finding]]:
+    """Accuracy is the balanced one, when unbiased. The typical case has noise and shadows."""
     accuracy = bound_table().pivot_table("balanced_accuracy", CASE_COLUMNS, "rule")
     best = accuracy.loc[TYPICAL].max()
     optimal = _curve("optimal", TYPICAL).unbiased().balanced_accuracy
+    words = "A perfect background image does not give a perfect segmentation"
+    reached = {"best of the four": best, "optimal rule": optimal}
+    yield claim("Abstract", words, under(1 - SMALL, "accuracy in the typical case", reached))
 
-    rates = np.linspace(0.01, 0.99, 99)
-    lead = min(
-        (_curve(rule, case).at(rates).tnr - _curve("V1", case).at(rates).tnr).min()
-        for case in CASES
-        for rule in ("V2", "V3", "V4")
-    )
-    colour = accuracy.drop(columns="V1")
-    gain = colour.sub(accuracy.V1, axis=0).to_numpy()
+    colour, rates = accuracy.drop(columns="V1"), np.linspace(0.01, 0.99, 99)
+    tnr = np.array([[_curve(rule, case).at(rates).tnr for case in CASES] for rule in RULES])
+    dips = under(1e-9, "deepest dip below V1's curve", max(0, (tnr[0] - tnr[1:]).max()))
+    gains = over(0, "least gain in accuracy", (colour.min(axis=1) - accuracy.V1).min())
+    yield claim("4", "Colour always improves on one channel", gains, dips)
+
     spread = colour.max(axis=1) - colour.min(axis=1)
-    loss = (accuracy.groupby(["input_noise", "shadow_share"]).transform("max") - accuracy).max(
-        axis=1
-    )
+    perfect = accuracy.groupby(["input_noise", "shadow_share"]).transform("max")
+    loss = (perfect - accuracy).max(axis=1)
+    for words, what, gaps in (
+        ("V2, V3 and V4 are very close", "widest gap in accuracy", spread),
+        ("A noisy model is not very different from a perfect one", "loss of accuracy", loss),
+    ):
+        for share, gap in gaps.groupby("shadow_share").max().items():
+            case = "with shadows" if share else "no shadows"
+            yield claim("4", f"{words} ({case})", under(SMALL, what, gap))
 
     points = model_noise_table()
     formula = 1 - 2 * (1 - PRIOR) * (1 - points.balanced_accuracy)
     misfit = points[["f_measure", "precision", "recall"]].sub(formula, axis=0).abs().max(axis=None)
+    words = "When unbiased, the balanced accuracy fixes the other metrics"
+    yield claim("4", words, under(1e-9, "misfit of F, precision and recall to the formula", misfit))
+
     by_noise = points.pivot_table("balanced_accuracy", "model_noise", "rule")
-    lost = by_noise.iloc[0] - by_noise
-    onsets = [np.interp(SMALL, lost[rule], lost.index) for rule in RULES]
-
-    def with_and_without_shadows(claim: str, criterion: str, gaps: pd.Series) -> list[Claim]:
-        return [
-            Claim("4", f"{claim} ({case})", criterion, f"up to {gap:.3f}", gap < SMALL)
-            for case, gap in zip(
-                ("no shadows", "with shadows"), gaps.groupby("shadow_share").max(), strict=True
-            )
-        ]
-
-    return claims_table(
-        [
-            Claim(
-                "Abstract",
-                "A perfect background image does not give a perfect segmentation",
-                f"With typical noise and shadows, no rule comes within {SMALL} of 1",
-                f"best of the four {best:.3f}; optimal rule {optimal:.3f}",
-                max(best, optimal) < 1 - SMALL,
-            ),
-            Claim(
-                "4",
-                "Colour always improves on one channel",
-                "In all six cases, no colour rule dips below V1, and each gains when unbiased",
-                f"gains of {gain.min():.3f} to {gain.max():.3f}",
-                bool(lead > -1e-9 and gain.min() > 0),
-            ),
-            *with_and_without_shadows(
-                "V2, V3 and V4 are very close", f"They differ by under {SMALL}", spread
-            ),
-            *with_and_without_shadows(
-                "A noisy model is not very different from a perfect one",
-                f"No rule loses {SMALL} to a model as noisy as the input",
-                loss,
-            ),
-            Claim(
-                "4",
-                "When unbiased, the balanced accuracy fixes the other metrics",
-                "F, precision and recall equal the closed form to nine places",
-                f"{len(points)} points; largest misfit {misfit:.9f}",
-                misfit < 1e-9,
-            ),
-            Claim(
-                "4",
-                "The model's noise must reach 0.1 before it does significant harm",
-                f"No rule has lost {SMALL} before that",
-                f"lost at {min(onsets):.2f} to {max(onsets):.2f}, depending on the rule",
-                min(onsets) >= 0.1,
-            ),
-            Claim(
-                "3",
-                "The four curves bound every per-pixel rule on colours",
-                f"With typical noise and shadows, the optimal rule gains under {SMALL}",
-                f"it gains {optimal - best:.3f}",
-                optimal - best < SMALL,
-            ),
-        ]
-    )
+    onsets = (by_noise.iloc[0] - by_noise).apply(lambda lost: np.interp(SMALL, lost, lost.index))
+    words = "The model's noise must reach 0.1 before it does significant harm"
+    yield claim("4", words, over(0.1, f"noise at which {SMALL} is lost", onsets))
+    words = "The four curves bound every per-pixel rule on colours"
+    yield claim("3", words, under(SMALL, "typical gain of the optimal rule", optimal - best))
 
 
 def results(footage: PathLike | None = None) -> dict[str, Any]:

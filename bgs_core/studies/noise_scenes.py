@@ -10,9 +10,9 @@ from ..bound import RULES, Roc, estimate_scene
 from ..display.bound_plots import MEASURED, SIMULATED
 from ..evaluation import sweep
 from ..footage import Clip
-from ..methods import Cleaned, KernelDensity, TemporalAverage
+from ..methods import Cleaned, KernelDensity, TemporalAverage, distinct
 from ..scenes import SCENES, highway_scene
-from .claims import Claim, claims_table
+from .claims import as_table, claim, over, under, verdicts
 
 SMALL = 0.04  # in F: what 0.02 in balanced accuracy comes to when unbiased
 SAMPLES = 200_000
@@ -43,7 +43,7 @@ def scene_table(clips: Iterable[Clip]) -> pd.DataFrame:
         row["grey"] = _best_f(estimate_scene(grey).measured("V1"))
         row |= {rule: _best_f(scene.measured(rule)) for rule in RULES}
         for name, frames in ("average_grey", grey), ("average_colour", clip):
-            row[name] = _sweep(TemporalAverage, LEVELS, frames).f_measure.max()
+            row[name] = _sweep({name: (TemporalAverage, LEVELS)}, frames).f_measure.max()
         rows.append(row)
     return pd.DataFrame(rows)
 
@@ -54,66 +54,55 @@ def method_table(clips: Iterable[Clip]) -> pd.DataFrame:
     The simulated bound and the mean background each take the best of the four rules at every
     recall. Each method is at its defaults but for the threshold.
     """
-    median = ["median:5"]
     methods: dict[str, tuple[Any, list[Any]]] = {
         "Temporal average": (TemporalAverage, LEVELS),
-        "Temporal average + median": (Cleaned(TemporalAverage(), median), LEVELS[1:10:2]),
+        "Temporal average + median": (Cleaned(TemporalAverage(), "median:5"), LEVELS[1:10:2]),
         "Kernel density": (KernelDensity, DENSITIES),
-        "Kernel density + median": (Cleaned(KernelDensity(), median), DENSITIES[2:9:2]),
+        "Kernel density + median": (Cleaned(KernelDensity(), "median:5"), DENSITIES[2:9:2]),
     }
     parts = []
     for clip in clips:
         scene = estimate_scene(clip)
-        curves = {
-            SIMULATED: _envelope([scene.bound(rule, samples=SAMPLES) for rule in RULES]),
-            MEASURED: _envelope([scene.measured(rule) for rule in RULES]),
-        } | {name: _sweep(*recipe, clip) for name, recipe in methods.items()}
-        parts += [curve.assign(clip=clip.name, method=name) for name, curve in curves.items()]
+        parts += [
+            _envelope([scene.bound(rule, samples=SAMPLES) for rule in RULES], clip, SIMULATED),
+            _envelope([scene.measured(rule) for rule in RULES], clip, MEASURED),
+            _sweep(methods, clip),
+        ]
     columns = ["clip", "method", "threshold", "recall", "precision", "f_measure"]
     return pd.concat(parts, ignore_index=True)[columns]
 
 
 def claims(scenes: pd.DataFrame) -> pd.DataFrame:
     """That colour beats grey and that the rule hardly matters, judged on a `scene_table`."""
-    colour = scenes[["V2", "V3", "V4"]]
-    best, worst = colour.max(axis=1), colour.min(axis=1)
-
-    def on_every_clip(claim: str, criterion: str, gaps: pd.Series, met: pd.Series) -> Claim:
-        found = f"on {met.sum()} of {len(met)} clips; {gaps.min():+.3f} to {gaps.max():+.3f} in F"
-        return Claim("4, on clips", claim, criterion, found, met.all())
-
+    f = scenes.set_axis(distinct(scenes["clip"]))
+    best, worst = f[["V2", "V3", "V4"]].max(axis=1), f[["V2", "V3", "V4"]].min(axis=1)
     gains = {
-        "The best colour rule beats luminance": best - scenes.grey,
-        "Every colour rule beats luminance": worst - scenes.grey,
-        "The temporal average does better in colour": scenes.average_colour - scenes.average_grey,
+        "The best colour rule beats luminance": best - f.grey,
+        "Every colour rule beats luminance": worst - f.grey,
+        "The temporal average does better in colour": f.average_colour - f.average_grey,
     }
-    spread, close = best - worst, f"V2, V3 and V4 differ by under {SMALL}"
-    return claims_table(
-        [
-            *(
-                on_every_clip("Colour beats grey", how, gain, gain > 0)
-                for how, gain in gains.items()
-            ),
-            on_every_clip("The rule hardly matters", close, spread, spread < SMALL),
-        ]
-    )
+    found = [claim("4", words, over(0, "F gained", gain)) for words, gain in gains.items()]
+    spread = under(SMALL, "gap in F among V2, V3 and V4", best - worst)
+    return verdicts(as_table([*found, claim("4", "The rule hardly matters", spread)]), 0)
 
 
 def _correlation(a: Any, b: Any) -> float:
     return float(np.corrcoef(a, b)[0, 1]) if a.std() and b.std() else np.nan
 
 
-def _sweep(method: Any, thresholds: list[Any], clip: Clip) -> pd.DataFrame:
-    table = sweep(method, {"threshold": thresholds}, [clip], timed=False, progress=False)
-    return table[["threshold", "recall", "precision", "f_measure"]]
+def _sweep(methods: dict[str, tuple[Any, list[Any]]], clip: Clip) -> pd.DataFrame:
+    """Each of {name: (method, its thresholds)}, on one decoding of the clip."""
+    grids = {name: {"threshold": thresholds} for name, (_, thresholds) in methods.items()}
+    named = {name: method for name, (method, _) in methods.items()}
+    return sweep(named, grids, clip, timed=False, progress=False)
 
 
 def _best_f(roc: Roc) -> float:
     return float(roc.scores().f_measure.max())
 
 
-def _envelope(curves: list[Roc]) -> pd.DataFrame:
+def _envelope(curves: list[Roc], clip: Clip, name: str) -> pd.DataFrame:
     """The fewest false alarms that any of the curves raises, at each of `RECALLS`."""
     tnr = np.stack([roc.at(RECALLS).tnr for roc in curves]).max(axis=0)
     points = Roc(tnr, RECALLS, prior=curves[0].prior).scores()
-    return pd.DataFrame(points.as_dict())[["recall", "precision", "f_measure"]]
+    return pd.DataFrame(points.as_dict()).assign(clip=clip.name, method=name)

@@ -15,7 +15,7 @@ from .._base import Parameter, PathLike, csv_cell, whole_file
 from ..course import stored_result
 from . import highway, highway_claims, noise
 from . import seeds as by_seed
-from .findings import beside_real, verdicts
+from .claims import beside_real, verdicts
 
 RECEIPT = ".bgs-reproduce"  # the checksum and name of each file that we wrote
 

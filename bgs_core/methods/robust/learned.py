@@ -1,8 +1,11 @@
 """LearnedSubtractor: the memory of RobustSubtractor, and a network that decides."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from inspect import getdoc
+from typing import ClassVar
 
 import numpy as np
 
@@ -42,6 +45,8 @@ class LearnedSubtractor(RobustSubtractor):
     A higher `threshold` also makes it stricter. docs/learned.md has its scores and its limits.
     """
 
+    _is_slow_to_answer: ClassVar = True
+
     def decision(self, inputs: Array) -> Mask:
         """The mask for int8 planes named by `INPUTS`, at the working size. Yours to override."""
         cut = STRICTNESS * math.log(self.threshold / RobustSubtractor.threshold)
@@ -52,16 +57,16 @@ class LearnedSubtractor(RobustSubtractor):
         self._last = self._memory.usual[LUMA].copy()
         self._unrest = np.zeros(self._last.shape, np.float32)
 
-    def _decide(self, view: View) -> tuple[Mask, Mask, Mask]:
+    def _decide(self, view: View) -> tuple[Mask, Mask, Callable[[], Mask]]:
         """The network has no say in what is learnt: its mistakes would feed on themselves."""
         changed, objects, by_rules = super()._decide(view)
-        found = self._answer(view, changed.view(np.uint8) + objects + by_rules)
+        find = self._answer(view, changed.view(np.uint8) + objects + by_rules())
         sure, memory = np.empty_like(changed), self._memory
         sure_kernel(view.evidence.ravel(), flat(memory.usual), memory.flicker.ravel(), sure.ravel())
-        return changed | sure, objects | sure, found
+        return changed | sure, objects | sure, find
 
-    def _answer(self, view: View, rules: Frame) -> Mask:
-        return self.decision(self._inputs(view, rules))
+    def _answer(self, view: View, rules: Frame) -> Callable[[], Mask]:
+        return partial(self.decision, self._inputs(view, rules))
 
     def _inputs(self, view: View, rules: Frame) -> Array:
         """`rules` counts the stages of RobustSubtractor's decision that a pixel has passed."""

@@ -38,20 +38,20 @@ class Shadows:
         regression_kernel(pixels, flat(now), flat(usual), self._sums)
         self.show_through = np.minimum(self._sums[0] / (self._sums[1] + PRIOR), 1)
 
-    def removed(self, mask: Mask, now: Frame, usual: Frame, needed: float) -> Mask:
-        """The mask without the kinds that show more than `needed` of the texture."""
-        kinds = self.show_through > needed
-        if not kinds.any():
-            return mask
-        table = np.where(np.append(kinds, False), 2 * UNIT, LIT_VOTE)
-        shade = pooled(by_kind(mask, now, usual, table, UNIT), 7) & mask
-        if not shade.any():
-            return mask
-        # A shadow leaves its thin rim behind, and a windscreen can pass for shadow: so keep what
-        # is thick, and all that it encloses.
-        body = cleaning.opening(cleaning.fill_holes(mask & ~shade), 7)
-        body = cleaning.fill_holes(cleaning.closing(body, 9))
-        return mask & (body | ~cleaning.dilation(shade, 11))
+
+def without_shadows(mask: Mask, now: Frame, usual: Frame, kinds: Mask) -> Mask:
+    """The mask without the darkenings of these kinds."""
+    if not kinds.any():
+        return mask
+    table = np.where(np.append(kinds, False), 2 * UNIT, LIT_VOTE)
+    shade = pooled(by_kind(mask, now, usual, table, UNIT), 7) & mask
+    if not shade.any():
+        return mask
+    # A shadow leaves its thin rim behind, and a windscreen can pass for shadow: so keep what
+    # is thick, and all that it encloses.
+    body = cleaning.opening(cleaning.fill_holes(mask & ~shade), 7)
+    body = cleaning.fill_holes(cleaning.closing(body, 9))
+    return mask & (body | ~cleaning.dilation(shade, 11))
 
 
 def by_kind(mask: Mask, now: Frame, usual: Frame, table: Array, outside: int) -> Frame:

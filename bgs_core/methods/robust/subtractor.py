@@ -1,19 +1,22 @@
 """RobustSubtractor: the parts, in the order in which a frame meets them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from ... import cleaning
 from ..._base import Frame, Mask, Parameter
+from ..._base.jit import together
 from ..contract import Method, PixelModel
 from .camera import camera_shift, exposure_gain, moved, without_gain
 from .consensus import distances_to, evidence_of, shapes_in
 from .features import ZERO, enlarge, features_of, shrunk
 from .memory import Memory
 from .outlines import objects_in
-from .shadows import Shadows
+from .shadows import Shadows, without_shadows
 from .takeover import taken_over
 
 YOUTH = 24  # frames that are all learnt from; after these, every second one is
@@ -89,6 +92,7 @@ class RobustSubtractor(Method):
     working_size: int = 400
 
     per_pixel: ClassVar = False
+    _is_slow_to_answer: ClassVar = False
     parameters: ClassVar = {
         "threshold": Parameter(
             2.0, 40.0, "Grey levels that a quiet pixel may move", least=0.01, most=255
@@ -123,8 +127,16 @@ class RobustSubtractor(Method):
     def _step(self, pixels: Frame, mask: Mask, learn: bool) -> None:
         shape = self._started_shape()
         view = self._view(shrunk(pixels, shape, self._factor))
-        changed, objects, found = self._decide(view)
-        enlarge(moved(found, *view.shift, found), self._factor, mask.reshape(shape[:2]))
+        changed, objects, find = self._decide(view)
+
+        def answer() -> None:
+            found = find()
+            enlarge(moved(found, *view.shift, found), self._factor, mask.reshape(shape[:2]))
+
+        # What is learnt does not depend on the answer, so a second core can do it meanwhile.
+        if learn and (self._factor > 1 or self._is_slow_to_answer):
+            return together(answer, partial(self._learn, view, changed, objects))
+        answer()
         if learn:
             self._learn(view, changed, objects)
 
@@ -141,14 +153,15 @@ class RobustSubtractor(Method):
         evidence = evidence_of(distances, now, usual, memory.noise, *settings)
         return View(raw, gain, (down, across), colours, now, distances, evidence)
 
-    def _decide(self, view: View) -> tuple[Mask, Mask, Mask]:
-        """What has changed; of that, the objects with their shadows; and the objects alone."""
+    def _decide(self, view: View) -> tuple[Mask, Mask, Callable[[], Mask]]:
+        """What has changed; of that, the objects with their shadows; and how to get the mask."""
         changed = shapes_in(view.evidence, self.smoothing)
         if not changed.any():
-            return changed, changed, changed
+            return changed, changed, lambda: changed
         now, usual = view.now, self._memory.usual
         objects = objects_in(changed, view.evidence, now, usual)
-        return changed, objects, self._shadows.removed(objects, now, usual, self.shadow_texture)
+        kinds = self._shadows.show_through > self.shadow_texture
+        return changed, objects, partial(without_shadows, objects, now, usual, kinds)
 
     def _learn(self, view: View, changed: Mask, objects: Mask) -> None:
         """Shadows are among the `objects` here: learnt, they would hide dark cars."""
