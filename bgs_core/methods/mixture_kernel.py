@@ -15,7 +15,6 @@ from .tiles import Tiles
 
 LANES = 64
 ZERO, ONE = np.float32(0), np.float32(1)
-NOWHERE = np.float32(2)  # the evidence where no component is near: more than all the weight
 FAINTEST = np.float32(1e-15)  # a weight fades no further, so that its square is not denormal
 # What to fetch ahead: a component's weight and variance, which every frame reads; or, if the search
 # reaches it, all six rows, in two goes.
@@ -50,8 +49,8 @@ def work_type(channels: int) -> np.dtype[np.void]:
             ("squared", "f4", LANES),  # distance from the component in hand
             ("q", "f4", LANES),  # 1 where that component is the first match
             ("unmatched", "f4", LANES),
-            ("evidence", "f4", LANES),  # `ahead` at the first component that is near
-            ("ahead", "f4", LANES),  # the weight of the components before it
+            ("far", "f4", LANES),  # 1 until a component is near enough to vouch for the pixel
+            ("ahead", "f4", LANES),  # the weight of the components before that one
             ("total", "f4", LANES),  # the sum of the new weights
         ]
     )
@@ -75,7 +74,7 @@ def adaptive_kernel(
 def mixture_step(
     first: int, tiles: Tiles, work: Tiles, out: Any, state: Any, rate: Any, outranks: Any
 ) -> None:
-    """Write some tiles' masks to `out` or, if it holds floats, their evidence; then learn."""
+    """Write some tiles' masks (eq. 17) to `out` or, if it holds floats, their evidence; learn."""
     mixture, rules, learn = state[0], Rules(*state[1]), state[2]
     components, now = len(mixture), work[0]
     for index in range(len(tiles)):
@@ -83,7 +82,7 @@ def mixture_step(
         for i in range(LANES):
             for c in range(len(now.colour)):
                 now.colour[c, i] = tiles[index].colour[c, i]
-            now.unmatched[i], now.evidence[i], now.ahead[i], now.total[i] = ONE, NOWHERE, ZERO, ZERO
+            now.unmatched[i], now.far[i], now.ahead[i], now.total[i] = ONE, ONE, ZERO, ZERO
 
         searching = True
         for k in range(components):
@@ -98,10 +97,9 @@ def mixture_step(
                 if found:
                     prefetch(mixture[k, soon], ALL_BYTES)
                     adapt(component, now, rules, rate)
-        for i in range(out.shape[1] if out.itemsize == 1 else 0):
-            out[index, i] = now.evidence[i] > rules.background_weight  # eq. 17
-        for i in range(out.shape[1] if out.itemsize > 1 else 0):
-            out[index, i] = now.evidence[i]
+        for i in range(out.shape[1]):
+            evidence = now.ahead[i] + np.float32(2) * now.far[i]  # 2 is past any weight
+            out[index, i] = evidence if out.itemsize > 1 else evidence > rules.background_weight
         if not learn:
             continue
 
@@ -132,9 +130,9 @@ def match(component: Any, now: Any, rules: Rules) -> tuple[bool, bool]:
         weight, variance = component.weight[i], component.variance[i]
         candidate = now.unmatched[i] if weight > 0 else ZERO
         now.q[i] = q = candidate if squared <= rules.match_distance**2 * variance else ZERO
-        near = candidate if squared <= rules.foreground_distance**2 * variance else ZERO
-        now.evidence[i] = min(now.evidence[i], blend(near, now.ahead[i], NOWHERE))
-        now.ahead[i] += weight
+        near = squared <= rules.foreground_distance**2 * variance
+        now.far[i] *= ONE - candidate if near else ONE
+        now.ahead[i] += now.far[i] * weight
         now.unmatched[i] -= q
         found, left = np.int32(found | (q > 0)), np.int32(left | (now.unmatched[i] > 0))
     return found != 0, left != 0

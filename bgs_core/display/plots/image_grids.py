@@ -1,6 +1,7 @@
 """Figures made of images: frames, labels, masks and errors."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -96,13 +97,11 @@ def model_at(
     position, each method gets a row.
     """
     wanted = [range(len(clip))[i] for i in np.atleast_1d(np.array(positions)).tolist()]
-    cast = named_recipes(method)
-    rows = {}
-    for name, recipe in cast.items():
-        for position, row in _views(recipe, clip, wanted, shadows).items():
-            parts = [name] * (len(cast) > 1)
-            parts += [f"frame {position}"] * (len(wanted) > 1 or len(cast) == 1)
-            rows["\n".join(parts)] = row
+    cast, rows = named_recipes(method), {}
+    for (name, position), row in _views(cast, clip, wanted, shadows).items():
+        parts = [name] * (len(cast) > 1)
+        parts += [f"frame {position}"] * (len(wanted) > 1 or len(cast) == 1)
+        rows["\n".join(parts)] = row
     columns = [name for name in row if any(row[name] is not None for row in rows.values())]
     shown = {name: {column: row[column] for column in columns} for name, row in rows.items()}
     return grid(shown, key="errors" if "errors" in columns else (), title=title)
@@ -123,9 +122,8 @@ def masks_at(
     """
     position = range(len(clip))[position]
     shown = "mask" if clip.truth(position) is None else "errors"
-    pictures: dict[Any, Picture] = {f"frame {position}": clip[position]}
-    for name, recipe in named_recipes(with_replays(methods)).items():
-        pictures[name] = _views(recipe, clip, [position], shadows)[position][shown]
+    views = _views(named_recipes(with_replays(methods)), clip, [position], shadows)
+    pictures = {f"frame {position}": clip[position]} | {x: views[x, y][shown] for x, y in views}
     return images(pictures, columns=columns, key=[shown] * (shown in KEYS), title=title)
 
 
@@ -179,17 +177,20 @@ def _labelled(clip: Clip, position: int) -> dict[Any, Picture]:
 
 
 def _views(
-    recipe: Recipe, clip: Clip, positions: list[int], shadows: str
-) -> dict[int, dict[str, Picture]]:
-    adapter, views = Adapter(for_clip(recipe.make(), clip), shadows), {}
+    cast: dict[str, Recipe], clip: Clip, positions: list[int], shadows: str
+) -> dict[tuple[str, int], dict[str, Picture]]:
+    """The pictures of each method at each position, from one reading of the clip."""
+    adapters = {name: Adapter(for_clip(x.make(), clip), shadows) for name, x in cast.items()}
+    views: dict[Any, Any] = dict.fromkeys(product(cast, positions))
     for position, frame in enumerate(clip[: max(positions) + 1]):
-        background = adapter.background() if position in positions else None
-        mask = adapter.apply(frame)
-        if position in positions:
-            truth = clip.truth(position)
-            errors = None if truth is None else error_image(mask, truth, shadows)
-            views[position] = dict(frame=frame, background=background, mask=mask, errors=errors)  # noqa: C408
-    return {position: views[position] for position in positions}
+        truth = clip.truth(position) if position in positions else None
+        for name, adapter in adapters.items():
+            background = adapter.background() if position in positions else None
+            row = {"frame": frame, "background": background, "mask": (mask := adapter.apply(frame))}
+            if position in positions:
+                errors = None if truth is None else error_image(mask, truth, shadows)
+                views[name, position] = row | {"errors": errors}
+    return views
 
 
 @styled
