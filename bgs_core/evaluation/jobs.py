@@ -85,9 +85,11 @@ class Job:
         models: dict[Run, Adapter] = {}
         sizes: list[float] = []
         totals: dict[Run, Any] = dict.fromkeys(runs, 0)
+        seconds = dict.fromkeys(runs, 0.0)
         pixels = math.prod(self.clip.shape[:2])
 
         def turn(chunk: Chunk, first: bool, run: Run) -> None:
+            began = time.perf_counter()
             try:
                 if first and sum(sizes) < MODELS_BYTES:
                     models[run] = Adapter(for_clip(run.make(), self.clip))
@@ -101,6 +103,7 @@ class Job:
             except Exception as error:
                 models.pop(run, None)
                 outcomes[run] = Failure.of(error)
+            seconds[run] = time.perf_counter() - began
 
         turns: Iterable[None] = ()
         try:
@@ -108,7 +111,8 @@ class Job:
                 list(turns)
                 if index and not models:
                     return
-                turns = share_out(partial(turn, chunk, index == 0), runs)
+                slowest_first = sorted(runs, key=lambda run: -seconds[run])  # so all end together
+                turns = share_out(partial(turn, chunk, index == 0), slowest_first)
         finally:
             list(turns)
         for run, adapter in models.items():

@@ -1,5 +1,6 @@
 """The runner: jobs on threads here, or on any `concurrent.futures.Executor`."""
 
+import math
 import pickle
 from collections.abc import Callable, Generator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
@@ -12,6 +13,8 @@ import numba
 
 from .jobs import Failure, Job, Run
 
+RUNS_A_CORE = 8  # keep it busy; to read further clips meanwhile would only take memory
+
 
 def run_jobs(
     jobs: list[Job], executor: Executor | None, show: Callable[[int], Any]
@@ -21,7 +24,7 @@ def run_jobs(
     Timing jobs go one at a time. A job that dies with its worker is tried again, a run at a time.
     """
     cores, runs = numba.get_num_threads(), sum(len(job.runs) for job in jobs)
-    alone = not all(job.conventions for job in jobs)
+    alone = not any(job.conventions for job in jobs)
     waiting, played = jobs[::-1], 0
     flying: dict[Future[Any], Job] = {}
     with ExitStack() as stack:
@@ -30,7 +33,8 @@ def run_jobs(
         each = cores if alone else max(1, cores // max(1, runs))
         limit: dict[str, Any] = {"initializer": numba.set_num_threads, "initargs": (each,)}
         feeders = stack.enter_context(ThreadPoolExecutor(cores, **limit))
-        readers = stack.enter_context(ThreadPoolExecutor(1 if alone else cores, **limit))
+        at_once = 1 if alone else min(cores, math.ceil(cores * RUNS_A_CORE * len(jobs) / runs))
+        readers = stack.enter_context(ThreadPoolExecutor(at_once, **limit))
         try:
             while waiting or flying:
                 while waiting and not (alone and flying):

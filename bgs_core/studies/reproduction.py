@@ -43,14 +43,16 @@ def reproduce(out: PathLike, footage: PathLike | None = None, seeds: int = 5) ->
     # Unlike an executor's, this pool's thread does not hold up an interrupt.
     with ThreadPool(1) as pool:
         bound = pool.apply_async(lambda: _publish(noise.results(footage).items(), folder))
-        sweeps, curves, found = (list[pd.DataFrame]() for _ in range(3))
-        for seed in reversed(range(count)):  # seed 0 is kept, for the pictures
-            study, findings = by_seed.run(seed)
-            for tables, table in (sweeps, study.sweeps), (curves, study.curves), (found, findings):
-                tables.insert(0, table.assign(seed=seed))
         real = highway.Comparison(clips) if clips else None
         on_real = real or highway.Comparison(stored=stored_result("highway_sweeps"))
         _ = on_real.sweeps
+        sweeps, curves, found = (list[pd.DataFrame]() for _ in range(3))
+        for seed in reversed(range(count)):
+            study, findings = by_seed.run(seed)
+            for tables, table in (sweeps, study.sweeps), (curves, study.curves), (found, findings):
+                tables.insert(0, table.assign(seed=seed))
+            if seed:  # only seed 0's frames are kept, for the pictures
+                del study
         written = bound.get()
     groups = highway_claims.OF_ANY_CLIPS if real else [highway_claims.rankings]
     real_claims = verdicts(highway_claims.measure(on_real, groups))
