@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from .._base import MOVING, SHADOW, STATIC, Array, Frame, Labels, shadows_are_foreground
 from .._base.jit import kernel
-from ..footage.clip import Clip
+from ..footage.clip import Clip, check_clip
 from .conditions import Conditions, check_rule
 from .roc import Roc
 from .sampling import DISTANCES, SEED, Palette, rule_distance, sampled_curve
@@ -86,8 +86,7 @@ def estimate_scene(clip: Clip, *, shadows: str = "background", seed: int = 0) ->
         What pixels labelled as shadow count as, as in `score`.
     seed : int
     """
-    if not isinstance(clip, Clip):
-        raise TypeError(f"Expected a clip, got {type(clip).__name__}. Open it with bgs.open_clip.")
+    check_clip(clip)
     rng = np.random.default_rng(int(SEED.checked("seed", seed)))
     static, shadow, moving = _Sample(rng), _Sample(rng), _Sample(rng)
     shadow_sample = moving if shadows_are_foreground(shadows) else shadow

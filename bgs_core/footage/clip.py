@@ -240,6 +240,13 @@ class Loaded(View):
             yield frame.copy() if frames else None, copy(truth) if truths else None
 
 
+def check_clip(clip: Any) -> None:
+    if not isinstance(clip, Clip):
+        raise TypeError(f"Expected a clip, got {type(clip).__name__}. Open it with bgs.open_clip.")
+    if not len(clip):
+        raise ValueError(f"The clip {clip.name!r} has no frames")
+
+
 def original(clip: Clip) -> Clip:
     """The clip under all the views."""
     return original(clip.source) if isinstance(clip, View) else clip

@@ -9,7 +9,7 @@ from .._base import Array, Frame, Mask
 from ..methods.robust.features import features_of, shrunk, window_mean
 from ..methods.robust.learned import RULES, LearnedSubtractor
 from ..methods.robust.outlines import survey
-from .clip import Clip, original
+from .clip import Clip, check_clip, original
 
 MOST_FRAMES, FEWEST_FRAMES, MOST_BYTES = 100, 15, 640 * 10**6
 MOST_DECODED = 1500  # frames of a video, counting those on the way from a key frame
@@ -92,10 +92,7 @@ def median_where(frames: Frame, usable: Mask, factor: int = 1) -> Frame:
 
 def _spread_frames(clip: Clip) -> Frame:
     """Frames from end to end. In a long video, they are those just after key frames."""
-    if not isinstance(clip, Clip):
-        raise TypeError(f"Expected a clip, got {type(clip).__name__}. See bgs.open_clip.")
-    if not len(clip):
-        raise ValueError(f"The clip {clip.name!r} has no frames")
+    check_clip(clip)
     costs = original(clip).steps_to(clip.numbers)
     cheap = np.flatnonzero(costs <= np.sort(costs)[:MOST_DECODED][-1])
     count = min(len(cheap), MOST_FRAMES, max(FEWEST_FRAMES, MOST_BYTES // math.prod(clip.shape)))

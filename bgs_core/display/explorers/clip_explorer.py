@@ -1,7 +1,7 @@
 """What the three explorers of a clip share: the window, and the controls that move through it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import ipywidgets as widgets
@@ -10,7 +10,7 @@ from IPython import get_ipython
 from PIL import Image
 
 from ..._base import MOVING, Parameter, Score, is_scored, shadows_are_foreground
-from ...footage import Clip
+from ...footage.clip import Clip, check_clip
 from ..style import styled
 from .canvas import Box
 from .controls import styling
@@ -24,7 +24,7 @@ class ClipExplorer(Explorer):
     """An explorer of a window of a clip.
 
     A subclass calls `_open`, makes its own controls, then calls `_assemble`. It draws in `_paint`,
-    and keeps what it worked out for the present window in `_memo`.
+    and keeps what it works out for the present window through `_kept`.
     """
 
     # ipywidgets keeps every widget alive, so each rerun of a cell would hold another window.
@@ -42,10 +42,7 @@ class ClipExplorer(Explorer):
         scale: float | None = None,
         shadows: str = "background",
     ) -> None:
-        if not isinstance(clip, Clip):
-            raise TypeError(f"Expected a clip, got {type(clip).__name__}. See bgs.open_clip.")
-        if not len(clip):
-            raise ValueError(f"The clip {clip.name!r} has no frames")
+        check_clip(clip)
         shadows_are_foreground(shadows)
         self.clip, self.shadows = clip, shadows
         self._frames = min(_whole("frames", frames, 1), len(clip))
@@ -112,9 +109,13 @@ class ClipExplorer(Explorer):
 
     def _settle(self) -> None:
         """Bring the window to where its controls say."""
-        self._wake()
+        self._awake[:] = [*(other for other in self._awake if other is not self), self]
+        while len(self._awake) > MOST_AWAKE:
+            oldest = self._awake.pop(0)
+            oldest._memo, oldest._place = {}, None
+            oldest.window.empty()
         if (place := (self._start.value, self._warm_up.value)) != self._place:
-            self._sleep(keep_frames=True)
+            self._memo, self._place = {}, None
             self.window.move(positions := self._positions_from(place[0]), place[1])
             position = self.position
             if position not in positions:
@@ -123,6 +124,14 @@ class ClipExplorer(Explorer):
                 with control.hold_sync(), control.hold_trait_notifications():
                     control.min, control.max, control.value = positions[0], positions[-1], position
             self._place = place
+
+    def _kept(self, name: Any, depends_on: Any, make: Callable[[], Any]) -> Any:
+        """What `make` gives. It is called again only if `depends_on`, or the window, changes."""
+        self._settle()
+        if name not in self._memo or self._memo[name][0] != depends_on:
+            self._memo.pop(name, None)  # first, so that two are never held
+            self._memo[name] = depends_on, make()
+        return self._memo[name][1]
 
     def _paint(self) -> tuple[Image.Image, str]:
         """The picture at `position`, and one line about it."""
@@ -135,18 +144,6 @@ class ClipExplorer(Explorer):
         """Go to the frame at column x of a chart that spans the window."""
         count = self._frame.max - self._frame.min + 1
         self._frame.value = self._frame.min + int((x - chart.left) / chart.width * count)
-
-    def _wake(self) -> None:
-        awake = self._awake
-        awake[:] = [*(other for other in awake if other is not self), self]
-        while len(awake) > MOST_AWAKE:
-            awake.pop(0)._sleep()
-
-    def _sleep(self, keep_frames: bool = False) -> None:
-        self._memo.clear()
-        self._place = None
-        if not keep_frames:
-            self.window.empty()
 
     def _positions_from(self, start: int) -> range:
         return range(start, min(start + self._frames, len(self.clip)))

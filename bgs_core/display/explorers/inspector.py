@@ -85,14 +85,11 @@ class Inspector(ClipExplorer):
     @property
     def trace(self) -> Trace:
         """The pixel over the window."""
-        self._settle()
-        if self._memo.get("asked") != (asked := (self.settings, self._in_window())):
-            self._memo.clear()
-            adapter = self._recipe.start(self.shadows, **self.settings)
-            earlier = self.window.earlier_frames()
-            (trace,) = follow(self.window.pairs(), [self._in_window()], adapter, earlier)
-            self._memo.update(asked=asked, trace=trace)
-        return self._memo["trace"]
+        return self._kept("trace", (self.settings, self._in_window()), self._followed)
+
+    def _followed(self) -> Trace:
+        adapter, window = self._recipe.start(self.shadows, **self.settings), self.window
+        return follow(window.pairs(), [self._in_window()], adapter, window.earlier_frames())[0]
 
     def _in_window(self) -> Pixel:
         return _rescaled(self.pixel, self.clip.shape, self.window.clip.shape)
@@ -116,10 +113,8 @@ class Inspector(ClipExplorer):
         trace, position = self.trace, self.position
         index, tint = position - self.window.positions[0], colour(self._recipe.name)
         shown = channels(self._channel.value, trace.values.shape[1])
-        if self._memo.get("shown") != shown:
-            self._memo.update(charts=self._charts(trace, shown, tint), shown=shown)
-        canvas, rows = self._memo["charts"]
-
+        asked = self.settings, self._in_window(), shown
+        canvas, rows = self._kept("charts", asked, lambda: self._charts(trace, shown, tint))
         marks: list[Artist] = []
         value, belief = trace.values[index], trace.beliefs[index]
         dot = {"c": RED if trace.flagged[index] else INK, "marker": "o", "mec": "white", "ms": 8}

@@ -55,13 +55,11 @@ class LineUp(ClipExplorer):
         return {name: result.total for name, result in self._current().items()}
 
     def _current(self) -> dict[str, Playback]:
-        self._settle()
-        runs = self._memo.setdefault("runs", {})
-        for name, settings in self.settings.items():
-            if name not in runs or runs[name].settings != settings:
-                self._memo["plotted"] = False
-                runs[name] = Playback(self._recipes[name], settings, self.window, self.shadows)
-        return runs
+        def run(name: str, settings: dict[str, Any]) -> Playback:
+            arguments = self._recipes[name], settings, self.window, self.shadows
+            return self._kept(("run", name), settings, lambda: Playback(*arguments))
+
+        return {name: run(name, settings) for name, settings in self.settings.items()}
 
     def _paint(self) -> tuple[Image.Image, str]:
         runs, position, scored = self._current(), self.position, self.window.has_truth
@@ -70,21 +68,17 @@ class LineUp(ClipExplorer):
         columns = min(count, 3 if count in (5, 6) else 4)
         room = WIDTH - (PLANE + 110) * scored
         boxes = tiles(count, columns, frame.shape, room, 225 if count > 3 else 330, 1 + scored)
-        if "canvas" not in self._memo:
-            bottom = boxes[-1].bottom
-            self._memo["canvas"] = self._plane(bottom) if scored else Canvas(bottom + 4)
-        canvas = self._memo["canvas"]
-        if scored and not self._memo["plotted"]:
+        canvas = self._kept("axes", (), lambda: self._plane(boxes[-1].bottom))
+        if scored:
             ax, totals = canvas.figure.axes[0], self.scores.items()
-            canvas.plot(mark(ax, x.recall, x.precision, self._looks[name]) for name, x in totals)
-            self._memo["plotted"] = True
-
+            points = (mark(ax, x.recall, x.precision, self._looks[name]) for name, x in totals)
+            self._kept("points", self.settings, lambda: canvas.plot(points))
         marks = []
         for name, result in runs.items() if truth is not None else ():
             now, total, look = result.scores[position], result.total, self._looks[name]
             path = [total.recall, now.recall], [total.precision, now.precision]
             style = {"color": look.color, "marker": look.marker, "markevery": [1], "lw": 0.8}
-            marks += canvas.figure.axes[0].plot(*path, ms=4, clip_on=False, **style)
+            marks += ax.plot(*path, ms=4, clip_on=False, **style)
         picture = canvas.paint(marks)
         paste(picture, boxes[0], frame, f"frame {position}", *[""] * scored)
         for box, (name, result) in zip(boxes[1:], runs.items(), strict=True):
@@ -102,6 +96,8 @@ class LineUp(ClipExplorer):
         return picture, "Large markers score the whole window; small ones, this frame."
 
     def _plane(self, bottom: int) -> Canvas:
+        if not self.window.has_truth:
+            return Canvas(bottom + 4)
         place = Box(WIDTH - PLANE - 32, 20, PLANE, PLANE)
         canvas = Canvas(max(bottom + 40, place.bottom + 75 + 26 * len(self._looks)))
         ax = canvas.axes(place)

@@ -9,7 +9,7 @@ from ..._base import Score
 from ...footage import Clip
 from ...methods import Recipe
 from ..colours import error_image
-from ..style import BLUE, INK, ORANGE
+from ..style import BLUE, INK, ORANGE, Axes
 from .canvas import WIDTH, Box, Canvas, error_key, paste, tiles
 from .clip_explorer import ClipExplorer, in_words
 from .controls import Dials
@@ -46,7 +46,6 @@ class Player(ClipExplorer):
     def __init__(self, method: Any, clip: Clip, **window: Any) -> None:
         self._recipe = Recipe(method)
         self._open(clip, **window)
-        self._chart = Box(0, 0, 0, 0)
         self._dials = Dials(self._recipe)
         self._assemble(self._dials.controls, [self._dials.panel])
 
@@ -65,14 +64,8 @@ class Player(ClipExplorer):
         return self._current().total
 
     def _current(self) -> Playback:
-        self._settle()
-        if "run" not in self._memo or self._memo["run"].settings != self.settings:
-            self._memo.pop("run", None)
-            self._memo["plotted"] = False
-            self._memo["run"] = Playback(
-                self._recipe, self.settings, self.window, self.shadows, True
-            )
-        return self._memo["run"]
+        arguments = self._recipe, self.settings, self.window, self.shadows
+        return self._kept("run", self.settings, lambda: Playback(*arguments, backgrounds=True))
 
     def _paint(self) -> tuple[Image.Image, str]:
         result, position = self._current(), self.position
@@ -89,8 +82,13 @@ class Player(ClipExplorer):
             panels["no truth for this frame"] = blank
 
         boxes = tiles(len(panels), len(panels), frame.shape, WIDTH, tallest=360)
-        canvas = self._timeline(result, boxes[0].bottom)
-        picture = canvas.paint([canvas.figure.axes[0].axvline(position, color=INK, lw=1.2)])
+        self._chart = Box(70, boxes[0].bottom + 44, WIDTH - 90, 110)
+        # Scores keep their axes from run to run; the share of foreground needs a new scale.
+        scale = self._chart, result.scores.keys() or result.shares
+        canvas = self._kept("axes", scale, lambda: self._axes(result))
+        ax = canvas.figure.axes[0]
+        self._kept("curves", (scale, self.settings), lambda: canvas.plot(self._curves(ax, result)))
+        picture = canvas.paint([ax.axvline(position, color=INK, lw=1.2)])
         for box, (title, image) in zip(boxes, panels.items(), strict=True):
             paste(picture, box, image, title)
         if not result.scores:
@@ -100,32 +98,25 @@ class Player(ClipExplorer):
         window = in_words(result.total)
         return picture, f"{self._recipe.name}. Whole window: {window}. This frame: {now}."
 
-    def _timeline(self, result: Playback, top: int) -> Canvas:
-        """Scores keep their axes from run to run; the share of foreground needs a new scale."""
-        if self._memo["plotted"]:
-            return self._memo["canvas"]
-        chart, positions = Box(70, top + 44, WIDTH - 90, 110), self.window.positions
-        is_new = not (result.scores and "canvas" in self._memo and chart == self._chart)
-        if is_new:
-            self._chart, self._memo["canvas"] = chart, Canvas(chart.bottom + 52)
-        canvas = self._memo["canvas"]
-        ax = canvas.axes(chart) if is_new else canvas.figure.axes[0]
-        if result.scores:
-            dots, curves = "." if len(result.scores) < len(positions) else "", []
-            for metric, colour in ("precision", ORANGE), ("recall", BLUE):
-                values = [getattr(score, metric) for score in result.scores.values()]
-                curves += ax.plot(list(result.scores), values, c=colour, marker=dots, label=metric)
-            ax.set(ylim=(-0.03, 1.03), yticks=[0, 0.5, 1])
-        else:
-            percent = 100 * np.array(result.shares)
-            curves = ax.plot(positions, percent, label="foreground (% of the frame)")
-            ax.set_ylim(0)
-        if is_new:
-            ax.set(xlim=(positions[0] - 0.5, positions[-1] + 0.5), xlabel="frame")
-            ax.legend(loc="lower left", bbox_to_anchor=(0, 1.05), ncols=2, borderaxespad=0)
+    def _axes(self, result: Playback) -> Canvas:
+        canvas, positions = Canvas(self._chart.bottom + 52), self.window.positions
+        ax = canvas.axes(self._chart, xlabel="frame")
+        curves = self._curves(ax, result)
+        ax.set(xlim=(positions[0] - 0.5, positions[-1] + 0.5))
+        ax.set(**{"ylim": (-0.03, 1.03), "yticks": [0, 0.5, 1]} if result.scores else {"ylim": 0})
+        ax.legend(loc="lower left", bbox_to_anchor=(0, 1.05), ncols=2, borderaxespad=0)
         canvas.plot(curves)
-        self._memo["plotted"] = True
         return canvas
+
+    def _curves(self, ax: Axes, result: Playback) -> list[Any]:
+        if not result.scores:
+            percent, label = 100 * np.array(result.shares), "foreground (% of the frame)"
+            return ax.plot(self.window.positions, percent, c=BLUE, label=label)
+        dots, curves = "." if len(result.scores) < len(result.shares) else "", []
+        for metric, colour in ("precision", ORANGE), ("recall", BLUE):
+            values = [getattr(score, metric) for score in result.scores.values()]
+            curves += ax.plot(list(result.scores), values, c=colour, marker=dots, label=metric)
+        return curves
 
     def _click(self, x: float, y: float) -> None:
         if self._chart.holds(x, y):

@@ -84,7 +84,7 @@ class Playback:
         shadows: str,
         backgrounds: bool = False,
     ) -> None:
-        self.settings, self._shape = settings, window.clip.shape[:2]
+        self._shape = window.clip.shape[:2]
         self.scores: dict[int, Score] = {}
         self.shares: list[float] = []
         self.backgrounds: dict[int, Frame] = {}
