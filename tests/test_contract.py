@@ -6,11 +6,14 @@ import os
 import pickle
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numba
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import bgs_core as bgs
 from bgs_core._base import jit
@@ -249,3 +252,22 @@ for channels in map(int, sys.argv[2]):
             for channels in ("1", "3", "131")
         )
         assert both == grey + colour + grey
+
+
+def test_an_error_on_another_thread_is_raised(monkeypatch):
+    monkeypatch.setattr(numba, "get_num_threads", lambda: 2)
+    begun = threading.Event()
+
+    def fail():
+        begun.set()
+        raise ZeroDivisionError
+
+    with pytest.raises(ZeroDivisionError):
+        jit.together(lambda: begun.wait(60), fail)
+
+
+@given(st.integers(0, 300), st.integers(1, 40))
+def test_the_parts_of_a_job_cover_it_once(count, grain):
+    visits = np.zeros(count, int)
+    jit.spread(lambda start, stop: np.add.at(visits, np.arange(start, stop), 1), count, grain)
+    assert (visits == 1).all()

@@ -81,6 +81,7 @@ def test_a_primed_opencv_model_takes_the_clips_frames_and_is_recorded(tmp_path):
     model = bgs.primed(cv2.createBackgroundSubtractorMOG2, clip)
     assert not model.apply(clip[0]).any()
     assert np.array_equal(model.background, clip[0])
+    assert bgs.plots.masks_at(model, clip, 2).axes
     for name, method in ("alone", model), ("cleaned", bgs.Cleaned(model, "median")):
         bgs.export.run(method, clip, tmp_path / name)
         assert json.loads((tmp_path / name / "settings.json").read_text())["primed"] is True

@@ -1,4 +1,4 @@
-"""The package as a whole: the order of its folders, its size, and its cache of compiled code."""
+"""The package as a whole: the order of its folders, and its cache of compiled code."""
 
 import ast
 import os

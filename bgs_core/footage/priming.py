@@ -6,7 +6,7 @@ from typing import Any
 
 from .. import cleaning
 from .._base import Frame
-from ..methods import Adapter, Recipe, is_opencv, title
+from ..methods import Adapter, Recipe, is_opencv, remade, title
 from .clip import Clip
 from .empty_scene import WithShadows, empty_scene
 
@@ -28,13 +28,18 @@ class InRgb:
     """An OpenCV model that goes on taking a clip's frames, as it did while it was primed."""
 
     def __init__(self, model: Any) -> None:
-        self.title, self._adapter = title(model), Adapter(model)
+        self.model, self.title, self._adapter = model, title(model), Adapter(model)
         self._adapter.started = True
 
-    def apply(self, frame: Frame) -> Any:
-        return self._adapter.model.apply(self._adapter.own(frame))
+    def apply(self, frame: Frame, **options: Any) -> Any:
+        return self.model.apply(self._adapter.own(frame), **options)
 
-    background = property(lambda self: self._adapter.background())
+    def with_settings(self, **changes: Any) -> Any:
+        return remade(self.model, **changes)
+
+    @property
+    def background(self) -> Frame | None:
+        return self._adapter.background()
 
 
 def prime(model: Any, clip: Clip) -> Any:

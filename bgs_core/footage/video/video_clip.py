@@ -183,16 +183,17 @@ class _Reader:
 
     def _go_to(self, position: int, entry: int) -> None:
         """`entry` is where decoding starts again, unless going on is quicker."""
-        if self._frames is None or not min(entry, position - SHORT_HOP) <= self._next <= position:
+        is_ahead = min(entry, position - SHORT_HOP) <= self._next <= position
+        if (before := self._frames) is None or not is_ahead:
             self.close()
             self._frames, self._next = self._video._from(entry, self._threaded), entry
         try:
             while self._next <= position:
-                self._recent[self._next] = next(self._frames)
+                self._recent[self._next] = next(self._frames)  # type: ignore[arg-type]
                 self._recent.pop(self._next - self._room, None)
                 self._next += 1
         except DamagedError as error:
-            nothing_came = entry and self._next == entry
+            nothing_came = entry and self._next == entry and self._frames is not before
             self.close()
             if not nothing_came:
                 raise damage_error(self._video.path, self._next, error) from None

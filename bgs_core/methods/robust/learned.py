@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from inspect import getdoc
-from typing import ClassVar
 
 import numpy as np
 
@@ -45,12 +44,14 @@ class LearnedSubtractor(RobustSubtractor):
     A higher `threshold` also makes it stricter. docs/learned.md has its scores and its limits.
     """
 
-    _is_slow_to_answer: ClassVar = True
-
     def decision(self, inputs: Array) -> Mask:
         """The mask for int8 planes named by `INPUTS`, at the working size. Yours to override."""
         cut = STRICTNESS * math.log(self.threshold / RobustSubtractor.threshold)
         return mask_of(network.log_odds(inputs, network.stages()), inputs, cut)
+
+    def _may_learn_meanwhile(self) -> bool:
+        """Not beside a `decision` of the user's own, which may look at the memory."""
+        return getattr(self.decision, "__func__", None) is LearnedSubtractor.decision
 
     def _start_from(self, colours: Frame) -> None:
         super()._start_from(colours)

@@ -92,7 +92,6 @@ class RobustSubtractor(Method):
     working_size: int = 400
 
     per_pixel: ClassVar = False
-    _is_slow_to_answer: ClassVar = False
     parameters: ClassVar = {
         "threshold": Parameter(
             2.0, 40.0, "Grey levels that a quiet pixel may move", least=0.01, most=255
@@ -134,11 +133,14 @@ class RobustSubtractor(Method):
             enlarge(moved(found, *view.shift, found), self._factor, mask.reshape(shape[:2]))
 
         # What is learnt does not depend on the answer, so a second core can do it meanwhile.
-        if learn and (self._factor > 1 or self._is_slow_to_answer):
+        if learn and self._may_learn_meanwhile():
             return together(answer, partial(self._learn, view, changed, objects))
         answer()
         if learn:
             self._learn(view, changed, objects)
+
+    def _may_learn_meanwhile(self) -> bool:
+        return self._factor > 1  # on a small frame, there is too little to gain
 
     def _view(self, raw: Frame) -> View:
         memory, usual = self._memory, self._memory.usual
