@@ -74,7 +74,7 @@ def adaptive_kernel(
 def mixture_step(
     first: int, tiles: Tiles, work: Tiles, out: Any, state: Any, rate: Any, outranks: Any
 ) -> None:
-    """Write some tiles' masks (eq. 17) to `out` or, if it holds floats, their evidence; learn."""
+    """Write some tiles' masks to `out` or, if it holds floats, their evidence; then learn."""
     mixture, rules, learn = state[0], Rules(*state[1]), state[2]
     components, now = len(mixture), work[0]
     for index in range(len(tiles)):
@@ -99,7 +99,8 @@ def mixture_step(
                     adapt(component, now, rules, rate)
         for i in range(out.shape[1]):
             evidence = now.ahead[i] + np.float32(2) * now.far[i]  # 2 is past any weight
-            out[index, i] = evidence if out.itemsize > 1 else evidence > rules.background_weight
+            is_foreground = evidence > rules.background_weight  # eq. 17
+            out[index, i] = evidence if out.itemsize > 1 else is_foreground
         if not learn:
             continue
 

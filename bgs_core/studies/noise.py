@@ -74,30 +74,30 @@ def claims() -> pd.DataFrame:
 
 
 def _claims() -> Iterator[list[Finding]]:
-    """Accuracy is the balanced one, when unbiased. The typical case has noise and shadows."""
+    """Each rule is taken where it is unbiased. The typical case has noise and shadows."""
     accuracy = bound_table().pivot_table("balanced_accuracy", CASE_COLUMNS, "rule")
     best = accuracy.loc[TYPICAL].max()
     optimal = _curve("optimal", TYPICAL).unbiased().balanced_accuracy
     words = "A perfect background image does not give a perfect segmentation"
     reached = {"best of the four": best, "optimal rule": optimal}
-    yield claim("Abstract", words, under(1 - SMALL, "accuracy in the typical case", reached))
+    yield claim("Abstract", words, under(1 - SMALL, "typical balanced accuracy", reached))
 
     colour, rates = accuracy.drop(columns="V1"), np.linspace(0.01, 0.99, 99)
     tnr = np.array([[_curve(rule, case).at(rates).tnr for case in CASES] for rule in RULES])
     dips = under(1e-9, "deepest dip below V1's curve", max(0, (tnr[0] - tnr[1:]).max()))
-    gains = over(0, "least gain in accuracy", (colour.min(axis=1) - accuracy.V1).min())
+    gains = over(0, "least gain in balanced accuracy", (colour.min(axis=1) - accuracy.V1).min())
     yield claim("4", "Colour always improves on one channel", gains, dips)
 
     spread = colour.max(axis=1) - colour.min(axis=1)
     perfect = accuracy.groupby(["input_noise", "shadow_share"]).transform("max")
     loss = (perfect - accuracy).max(axis=1)
     for words, what, gaps in (
-        ("V2, V3 and V4 are very close", "widest gap in accuracy", spread),
-        ("A noisy model is not very different from a perfect one", "loss of accuracy", loss),
+        ("V2, V3 and V4 are very close", "widest gap", spread),
+        ("A noisy model is not very different from a perfect one", "greatest loss", loss),
     ):
         for share, gap in gaps.groupby("shadow_share").max().items():
             case = "with shadows" if share else "no shadows"
-            yield claim("4", f"{words} ({case})", under(SMALL, what, gap))
+            yield claim("4", f"{words} ({case})", under(SMALL, f"{what} in balanced accuracy", gap))
 
     points = model_noise_table()
     formula = 1 - 2 * (1 - PRIOR) * (1 - points.balanced_accuracy)

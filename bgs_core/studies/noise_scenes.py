@@ -84,7 +84,7 @@ def claims(scenes: pd.DataFrame) -> pd.DataFrame:
         "Every colour rule beats luminance": worst - f.grey,
         "The temporal average does better in colour": f.average_colour - f.average_grey,
     }
-    found = [claim("4", words, over(0, "F gained", gain)) for words, gain in gains.items()]
+    found = [claim("4", words, over(0, "gain in F", gain)) for words, gain in gains.items()]
     spread = under(SMALL, "gap in F among V2, V3 and V4", best - worst)
     return verdicts(as_table([*found, claim("4", "The rule hardly matters", spread)]), 0)
 
