@@ -11,7 +11,7 @@ from ... import cleaning
 from ..._base import Frame, Mask
 from ..._base.jit import inlined, kernel
 from ..channels import distance
-from .features import ACROSS, BLUE, BROAD, DOWN, LUMA, RED, flat, majority, signed, window_mean
+from .features import ACROSS, BLUE, BROAD, DOWN, LUMA, RED, flat, signed, window_mean
 
 Floats = NDArray[np.float32]
 
@@ -63,7 +63,7 @@ def shapes_in(evidence: Frame, size: int) -> Mask:
         return mask
     filled = cleaning.fill_holes(cleaning.closing(mask, size + 2))
     # Slopes reach one pixel past an object's edge; the erosion takes that back.
-    return majority(cleaning.erosion(filled, 3), size)
+    return cleaning.median(cleaning.erosion(filled, 3), size)
 
 
 def pooled(evidence: Frame, size: int) -> Mask:

@@ -55,11 +55,6 @@ def window_mean(image: Frame, size: int, most: int = 255) -> Frame:
     return means
 
 
-def majority(mask: Mask, size: int) -> Mask:
-    """`cleaning.median`, without another kernel to compile: a rounded mean of 0s and 1s."""
-    return window_mean(mask.view(np.uint8), size).view(np.bool_)
-
-
 def flat(planes: Array) -> Array:
     """A view with each plane as one long row."""
     return planes.reshape(len(planes), -1)

@@ -6,10 +6,11 @@ A *lesson* is a frame that is learnt from. Rates and periods here are counted in
 import numpy as np
 from numpy.typing import NDArray
 
+from ... import cleaning
 from ..._base import Frame, Mask
 from ..._base.jit import inlined, kernel, new_state
 from .consensus import UNIT, Floats
-from .features import ACROSS, BROAD, DOWN, LUMA, ZERO, features_of, flat, majority, window_mean
+from .features import ACROSS, BROAD, DOWN, LUMA, ZERO, features_of, flat, window_mean
 
 Ages = NDArray[np.uint16]
 
@@ -73,7 +74,7 @@ class Memory:
     def restless(self, limit: float) -> Mask:
         """The areas that flicker in more than `limit` of the lessons: water, or leaves."""
         flickering = self.flicker > limit
-        return majority(flickering, 15) if flickering.any() else flickering
+        return cleaning.median(flickering, 15) if flickering.any() else flickering
 
     def replace(self, where: Mask, colours: Frame, now: Frame) -> None:
         """Take these pixels as background at once. Some samples stay, in case that is wrong."""

@@ -10,13 +10,14 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
+from ... import cleaning
 from ..._base import Frame, Mask
 from ..._base.jit import Index, kernel
 from ...cleaning.bits import pack
 from ...cleaning.regions import Runs, painted, runs_kernel
 from ..channels import distance
 from .consensus import UNIT
-from .features import BLUE, LUMA, RED, flat, majority
+from .features import BLUE, LUMA, RED, flat
 from .memory import Ages
 
 Numbers = NDArray[np.int64]
@@ -53,7 +54,7 @@ def survey(regions: Mask, mask: Mask, values: Ages, now: Frame, usual: Frame) ->
 
 def objects_in(mask: Mask, evidence: Frame, now: Frame, usual: Frame) -> Mask:
     """The regions that hold some strong evidence, and are not plainly ghosts."""
-    strong = majority(evidence > STRONG, 3).astype(np.uint16)
+    strong = cleaning.median(evidence > STRONG, 3).astype(np.uint16)
     found = survey(mask, mask, strong, now, usual)
     convincing = found.total >= min(STRONG_PIXELS, mask.size)
     return found.only(convincing & (3 * found.for_object >= found.for_ghost), mask.shape)

@@ -7,9 +7,10 @@ object is there. An object hides the ground's texture, has an outline, and is no
 
 import numpy as np
 
+from ... import cleaning
 from ..._base import Frame, Mask
 from ..._base.jit import kernel
-from .features import ACROSS, DOWN, LUMA, flat, majority, signed, window_mean
+from .features import ACROSS, DOWN, LUMA, flat, signed, window_mean
 from .memory import Memory
 from .outlines import survey
 
@@ -56,7 +57,7 @@ def ghosts(mask: Mask, memory: Memory, now: Frame, wait: int, seen: int) -> Mask
     Only still parts are judged, so a ghost can go while its owner is still stepping out of it.
     `seen` is the model's own age, in frames.
     """
-    still = majority(mask & (memory.ages >= min(wait, seen)), 5) & mask
+    still = cleaning.median(mask & (memory.ages >= min(wait, seen)), 5) & mask
     found = survey(still, mask, memory.ages, now, memory.usual)
     # A newcomer must lose by two to one. With age, that comes nearer to a plain majority.
     doubt = np.maximum(1 - found.total / found.area / min(seen / 2, PROVEN), 0)
