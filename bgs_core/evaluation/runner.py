@@ -13,7 +13,7 @@ import numba
 
 from .jobs import Failure, Job, Run
 
-RUNS_A_CORE = 8  # keep it busy; to read further clips meanwhile would only take memory
+RUNS_A_CORE = 16  # keep it busy; to read further clips meanwhile would only take memory
 
 
 def run_jobs(
