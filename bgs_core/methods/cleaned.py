@@ -114,9 +114,7 @@ class Cleaned:
         opencvs = name == "background" and is_opencv(self.model)
         if opencvs and (image := self._adapter.background()) is not None:
             return image
-        if name in ("background", "pixel_model", "_bgs_primed") or name in state.get(
-            "parameters", ()
-        ):
+        if name in ("background", "pixel_model", "_bgs_primed", *state.get("parameters", ())):
             return getattr(self.model, name)
         raise AttributeError(f"Cleaned has no attribute {name!r}; the method itself is at .model")
 

@@ -120,8 +120,7 @@ def results(footage: PathLike | None = None) -> dict[str, Any]:
     """
     kind = "synthetic" if footage is None else "real"
     clips = noise_scenes.small_scenes() if footage is None else labelled_clips(footage)
-    tables = [(noise_scenes.scene_table([x]), noise_scenes.method_table([x])) for x in clips]
-    scenes, methods = (pd.concat(each, ignore_index=True) for each in zip(*tables, strict=True))
+    scenes, methods = noise_scenes.scene_table(clips), noise_scenes.method_table(clips)
     points, every_rule = model_noise_table(), [*RULES, "optimal"]
     by_noise = points.pivot_table("balanced_accuracy", "model_noise", "rule")
     return {

@@ -1,6 +1,5 @@
 """The noise bound held against labelled clips: its claims, and real methods. Lesson 11."""
 
-import functools
 from collections.abc import Iterable
 from typing import Any
 
@@ -21,8 +20,6 @@ RECALLS = np.r_[0.001, np.linspace(0.02, 1, 50)]
 LEVELS = [10, 15, 20, 25, 30, 35, 40, 50, 60, 80, 110, 150]
 DENSITIES = [1e-5, 1e-4, 0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5]
 
-_estimate = functools.lru_cache(1)(estimate_scene)  # both tables start from it
-
 
 def small_scenes() -> list[Clip]:
     """The three synthetic scenes, small enough to survey in seconds."""
@@ -38,7 +35,7 @@ def scene_table(clips: Iterable[Clip]) -> pd.DataFrame:
     """
     rows = []
     for clip in clips:
-        scene, grey = _estimate(clip), clip.grey()
+        scene, grey = estimate_scene(clip), clip.grey()
         found = ("input_noise", "shadow_share", "shadow_drop", "prior")
         row = {"clip": clip.name} | {name: getattr(scene, name) for name in found}
         strays = scene.static[:, 0] - scene.static[:, 1]
@@ -65,7 +62,7 @@ def method_table(clips: Iterable[Clip]) -> pd.DataFrame:
     }
     parts = []
     for clip in clips:
-        scene = _estimate(clip)
+        scene = estimate_scene(clip)
         parts += [
             _envelope([scene.bound(rule, samples=SAMPLES) for rule in RULES], clip, SIMULATED),
             _envelope([scene.measured(rule) for rule in RULES], clip, MEASURED),
