@@ -2,9 +2,11 @@ import os
 import sys
 import textwrap
 import threading
+import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from multiprocessing import get_context
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -165,7 +167,7 @@ def test_timing_counts_only_warm_calls_with_nothing_else_running(clip, monkeypat
         threads.add(threading.get_ident())
         return clock[0]
 
-    monkeypatch.setattr(jobs, "time", type("Time", (), {"perf_counter": read_clock}))
+    monkeypatch.setattr(jobs, "time", SimpleNamespace(**vars(time) | {"perf_counter": read_clock}))
     table = bgs.sweep(Ticking, GRID, [clip, clip[:4]])
     assert table.ms_per_frame.tolist() == pytest.approx([10, 10, 30, 30, 50, 50])
     assert len(threads) == 1

@@ -89,7 +89,7 @@ class Job:
         pixels = math.prod(self.clip.shape[:2])
 
         def turn(chunk: Chunk, first: bool, run: Run) -> None:
-            began = time.perf_counter()
+            began = time.thread_time()
             try:
                 if first and sum(sizes) < MODELS_BYTES:
                     models[run] = Adapter(for_clip(run.make(), self.clip))
@@ -103,7 +103,7 @@ class Job:
             except Exception as error:
                 models.pop(run, None)
                 outcomes[run] = Failure.of(error)
-            seconds[run] = time.perf_counter() - began
+            seconds[run] = time.thread_time() - began
 
         turns: Iterable[None] = ()
         try:

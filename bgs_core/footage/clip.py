@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from functools import cached_property, partial
-from itertools import repeat
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, overload
 
@@ -26,8 +26,9 @@ class Clip:
     Frames are uint8, (H, W, 3) RGB or (H, W) grey, and are the caller's to keep or change.
     Positions count from 0. A clip can be read many times, and from several threads at once.
 
-    A subclass sets the attributes, and gives `_identity` and either `_frames` or, if it has truth,
-    `_read`. Positions reach these hooks checked, and never negative.
+    A subclass sets the attributes, and gives `_frame` and, if it has truth, `_truth`. Where a run
+    of frames is cheaper than each alone, it gives `_frames` or `_read` instead. Positions reach
+    these hooks checked, and never negative.
 
     Attributes
     ----------
@@ -162,14 +163,20 @@ class Clip:
     def _read(self, positions: range, frames: bool, truths: bool) -> Pairs:
         """The frames, the truths or both."""
         found = self._frames(positions) if frames else repeat(None, len(positions))
-        return zip(found, repeat(None))
+        return zip(found, map(self._truth, positions) if truths else repeat(None), strict=False)
 
     def _frames(self, positions: range) -> Iterator[Frame]:
+        return map(self._frame, positions)
+
+    def _frame(self, position: int) -> Frame:
         raise NotImplementedError
+
+    def _truth(self, position: int) -> Labels | None:
+        return None
 
     def _identity(self) -> Iterable[object]:
         """What the digest is made of: arrays, and values with a stable repr, such as a recipe."""
-        raise NotImplementedError
+        return chain.from_iterable(self.labelled())
 
     def _only(self, position: int) -> range:
         position, count = operator.index(position), len(self)

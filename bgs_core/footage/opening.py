@@ -207,6 +207,3 @@ class Unreadable(Clip):
 
     def _read(self, positions: range, frames: bool, truths: bool) -> Pairs:
         raise self._error
-
-    def _identity(self) -> Iterable[object]:
-        raise self._error
