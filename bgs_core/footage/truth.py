@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
 
 import numpy as np
@@ -46,15 +46,16 @@ class Labelled(View):
         self._outside = None if region is None or region.all() else np.packbits(~region)
 
     def _read(self, positions: range, frames: bool, truths: bool) -> Pairs:
+        found = self.source._read(positions, True, False) if frames else repeat((None, None))
         indices = [self.mask_of[x] for x in positions if self._is_read(x)] if truths else []
         read = self.masks.stream(indices, self._as_truth, self.shape)
-        pairs = self.source._read(positions, frames, False)
-        unscored = np.full(self.shape[:2], OUTSIDE, np.uint8)
-        for position, (frame, _) in zip(positions, pairs, strict=True):
-            if truths and position in self.mask_of:
-                yield frame, next(read) if self._is_read(position) else unscored.copy()
-            else:
+        for position, (frame, _) in zip(positions, found, strict=frames):
+            if not (truths and position in self.mask_of):
                 yield frame, None
+            elif self._is_read(position):
+                yield frame, next(read)
+            else:
+                yield frame, np.full(self.shape[:2], OUTSIDE, np.uint8)
 
     def _identity(self) -> Iterable[object]:
         read = [(p, index) for p, index in self.mask_of.items() if self._is_read(p)]
